@@ -1,0 +1,65 @@
+# Every target sets up what it needs in a local virtual environment.
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+BENCH_VENV := .venv-bench
+RUST := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Cargo.toml)
+# PyO3 rebuilds whenever it sees another interpreter.
+export PYO3_PYTHON := $(abspath $(BIN)/python)
+
+.PHONY: build demo test lint format bench clean
+
+build: $(VENV)/.built
+
+demo: build
+	$(BIN)/genetempo demo --out demo
+
+test: lint
+	cargo test --locked --package genetempo-core
+	$(BIN)/pytest
+
+lint: build $(VENV)/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest genetempo._core --mypy-config-file pyproject.toml
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- --deny warnings
+
+format: $(VENV)/.test
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+	cargo fmt --all
+
+# The peers pin their own NumPy, so they get an environment to themselves and a real wheel.
+bench: $(VENV)/.tools $(BENCH_VENV)/.peers
+	rm -rf dist
+	$(BIN)/maturin build --locked --out dist
+	$(BENCH_VENV)/bin/pip install --quiet dist/*.whl
+	$(BENCH_VENV)/bin/pip install --quiet --force-reinstall --no-deps dist/*.whl
+	$(BENCH_VENV)/bin/python benches/run.py $(ARGS)
+
+clean:
+	rm -rf $(VENV) $(BENCH_VENV) target dist demo python/genetempo/_core*.so
+
+# Dependency groups need pip 25.1.
+%/bin/pip:
+	$(PYTHON) -m venv $*
+	$*/bin/python -m pip install --quiet 'pip>=25.1'
+.PRECIOUS: %/bin/pip
+
+$(VENV)/.tools: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --group build
+	touch $@
+
+$(VENV)/.test: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --group test
+	touch $@
+
+$(VENV)/.built: $(VENV)/.tools $(RUST)
+	env -u CONDA_PREFIX VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --locked --quiet
+	touch $@
+
+$(BENCH_VENV)/.peers: pyproject.toml | $(BENCH_VENV)/bin/pip
+	$(BENCH_VENV)/bin/pip install --quiet --group bench
+	touch $@

@@ -1,0 +1,3 @@
+from genetempo.cli import main
+
+main(prog_name="genetempo")

@@ -1,0 +1,31 @@
+"""The `genetempo` command. Commands import what they need when they run, so help is quick."""
+
+from __future__ import annotations
+
+import click
+
+from genetempo._core import __version__
+from genetempo.cli.fuse import demo, fuse
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        """Turns bad input into a message and exit status 1."""
+        try:
+            return super().invoke(ctx)
+        except (ValueError, OSError, MemoryError) as error:
+            raise click.ClickException(str(error) or "out of memory") from error
+
+
+@click.group(
+    cls=_Commands, commands=[fuse, demo], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(__version__, prog_name="genetempo")
+def main() -> None:
+    """Fuse, compare and time gene-expression time courses.
+
+    Each command writes tables, report.html and run.json into a folder. To see one at work:
+
+    \b
+        genetempo demo --out demo
+    """

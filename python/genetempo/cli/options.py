@@ -1,0 +1,93 @@
+"""The options that the commands share."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from genetempo.scale import SCALES
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+Command = TypeVar("Command", bound="Callable[..., Any]")
+
+INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _all(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def running(default_out: str | None = None) -> Callable[[Command], Command]:
+    out: dict[str, Any] = {"default": default_out} if default_out else {"required": True}
+    folder = click.Path(file_okay=False, path_type=Path)
+    return _all(
+        click.option(
+            "-o", "--out", type=folder, show_default=True, help="The folder for the results.", **out
+        ),
+        click.option(
+            "--seed",
+            type=click.IntRange(0),
+            default=0,
+            show_default=True,
+            help="Fixes every random draw.",
+        ),
+        click.option(
+            "--threads", type=click.IntRange(1), help="At most this many; by default all cores."
+        ),
+    )
+
+
+def reading(command: Command) -> Command:
+    """The arguments of `genetempo.io.collection.read_all`."""
+    return _all(
+        click.option("--unit", help="The unit of times given as bare numbers, such as min or h."),
+        click.option(
+            "--scale",
+            type=click.Choice(SCALES),
+            default="auto",
+            show_default=True,
+            help="What the values are.",
+        ),
+        click.option(
+            "--samples",
+            type=INPUT,
+            help="A sample sheet: sample, time, and optionally experiment and replicate.",
+        ),
+        click.option(
+            "--replicates",
+            type=click.Choice(["mean", "separate"]),
+            default="mean",
+            show_default=True,
+            help="Average replicates, or make each an experiment.",
+        ),
+        click.option(
+            "--experiment",
+            "only",
+            metavar="NAME",
+            multiple=True,
+            help="Use only this experiment. Repeat for more.",
+        ),
+    )(command)
+
+
+class CountOrFraction(click.ParamType):  # type: ignore[type-arg]
+    name = "count|fraction"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        text = str(value)
+        try:
+            number = float(text.removesuffix("%"))
+        except ValueError:
+            self.fail(f"{text!r} is not a count, a fraction or a percentage", param, ctx)
+        return int(text) if text.isdigit() else number / (100 if text.endswith("%") else 1)

@@ -1,0 +1,66 @@
+"""What every command does at its end: write the folder and say what was found."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from genetempo._core import __version__
+from genetempo.io.output import write_all, write_tsv
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+    import pandas as pd
+
+    from genetempo.report.page import Page
+
+_MOST_NOTES = 12
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _text(content: str) -> Callable[[Path], object]:
+    return lambda path: path.write_text(content, encoding="utf-8", errors="backslashreplace")
+
+
+def deliver(page: Page, tables: Mapping[str, pd.DataFrame]) -> None:
+    """Writes the running command's tables, report and record into its `--out`."""
+    context = click.get_current_context()
+    arguments, out = context.params, context.params["out"]
+    given = [
+        item
+        for name, value in arguments.items()
+        if name != "out"
+        for item in (value if isinstance(value, tuple) else [value])
+    ]
+    inputs = [item for item in given if isinstance(item, Path)]
+    record = {
+        "format": 1,
+        "version": __version__,
+        "command": context.info_name,
+        "arguments": arguments,
+        "seed": arguments["seed"],
+        "inputs": [{"path": path, "sha256": _checksum(path)} for path in inputs],
+    }
+    writers: dict[str, Callable[[Path], object]] = {
+        f"{name}.tsv": partial(write_tsv, table) for name, table in tables.items()
+    }
+    writers["report.html"] = _text(page.html())
+    writers["run.json"] = _text(json.dumps(record, indent=2, default=str) + "\n")
+    write_all(out, writers, inputs)
+
+    click.echo(page.finding)
+    for note in page.notes[:_MOST_NOTES]:
+        click.echo(f"  - {note}")
+    if len(page.notes) > _MOST_NOTES:
+        click.echo(f"  - and {len(page.notes) - _MOST_NOTES} more notes, in the report")
+    click.echo(f"Wrote {out / 'report.html'}, with the tables beside it.")

@@ -1,0 +1,1 @@
+"""Fuses experiments into one profile per gene: preparation, selection, ordering, merging."""

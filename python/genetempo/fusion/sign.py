@@ -1,0 +1,93 @@
+"""Finds experiments whose sign is inverted, as after a dye swap.
+
+Negating a periodic profile is much like shifting it by half a cycle, so a pair that aligns better
+with one side negated is only a suspect. It is then compared again with both ends free to slide.
+"""
+
+from __future__ import annotations
+
+from itertools import product
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from genetempo.kernels.pairwise import cdist, pdist
+from genetempo.kernels.warping import align_costs
+
+if TYPE_CHECKING:
+    from genetempo.kernels.arguments import Floats
+
+# Limits on the DTW distance with one side negated, over the distance as given.
+_STRONG_SUSPICION, _WEAK_SUSPICION = 0.65, 0.9
+# Limits on the best sliding similarity with one side negated, over that as given.
+_CLEARS, _CONFIRMS = 0.87, 1.15
+_TRIMS = (0, 0.1, 0.2, 0.3, 0.4, 0.5)
+
+
+class InvertedSignError(ValueError):
+    """An experiment runs opposite to the rest.
+
+    Attributes:
+        names: The experiments to flip; with only two, both, since either would do.
+        finding: The message without the remedy.
+    """
+
+    def __init__(self, names: list[str], either: bool) -> None:
+        super().__init__(names, either)
+        self.names, self.remedy = names, names[-1:] if either else names
+        if either:
+            self.finding = f"{' and '.join(names)} have opposite signs, as after a dye swap"
+        else:
+            verb = "has" if len(names) == 1 else "have"
+            self.finding = (
+                f"{' and '.join(names)} {verb} the opposite sign to the other experiments, "
+                "as after a dye swap"
+            )
+
+    def __str__(self) -> str:
+        return f"{self.finding}. Pass flip={self.remedy} to negate, or flip=[] to keep all as given"
+
+
+def _sliding_similarity(costs: Floats) -> float:
+    """The best mean cosine along a path over at least half of each course."""
+    n, m = costs.shape
+    trims = {(round(n * t), 0) for t in _TRIMS} | {(0, round(m * t)) for t in _TRIMS}
+    parts = (costs[i : n - k, j : m - l] for (i, j), (k, l) in product(trims, trims))  # noqa: E741
+    return 1 - min(
+        align_costs(part, {"steps": "symmetric2", "normalize": True}).distance
+        for part in parts
+        if 2 * part.shape[0] >= n and 2 * part.shape[1] >= m
+    )
+
+
+def _is_opposed(a: Floats, b: Floats, ratio: float) -> bool:
+    costs = np.nan_to_num(cdist(a.T, b.T, "cosine"), nan=1)
+    as_given, negated = _sliding_similarity(costs), _sliding_similarity(2 - costs)
+    if ratio < _STRONG_SUSPICION:
+        return negated > _CLEARS * as_given
+    return negated > max(_CONFIRMS * as_given, 2 / len(a) ** 0.5)
+
+
+def find_inverted(
+    scores: list[Floats], names: list[str], threads: int | None
+) -> InvertedSignError | None:
+    """`scores` are the z-scores of regulated genes, a matrix per experiment."""
+    upper = np.triu_indices(len(scores), 1)
+    negated = cdist(scores, [-matrix for matrix in scores], "dtw", threads=threads)[upper]
+    # The constant keeps exact copies, at distance 0, from dividing by it.
+    ratios = np.ones((len(scores), len(scores)))
+    ratios[upper] = (negated + 1e-6) / (pdist(scores, "dtw", threads=threads) + 1e-6)
+    opposed = np.zeros(ratios.shape, bool)
+    for a, b in np.argwhere(ratios < _WEAK_SUSPICION):
+        opposed[a, b] = opposed[b, a] = _is_opposed(scores[a], scores[b], ratios[a, b])
+    if not opposed.any():
+        return None
+    if len(names) == 2:
+        return InvertedSignError(names, either=True)
+    evidence, culprits = np.log(ratios * ratios.T), []
+    while opposed.any():
+        culprit = np.lexsort((evidence.sum(axis=1), -opposed.sum(axis=1)))[0]
+        culprits.append(names[culprit])
+        opposed[culprit] = opposed[:, culprit] = False
+        evidence[:, culprit] *= -1
+    return InvertedSignError(sorted(culprits, key=names.index), either=False)

@@ -1,0 +1,58 @@
+"""Matches gene ids: exactly, or else in any letter case where that is unambiguous."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from genetempo.kernels.arguments import Indices
+
+ABSENT = -1
+
+
+def as_gene_list(genes: Iterable[object]) -> list[str]:
+    """Ids as text. A lone string is one id, not its letters."""
+    return [genes] if isinstance(genes, str) else [str(gene) for gene in genes]
+
+
+def examples(ids: Sequence[str], count: int = 3) -> str:
+    return ", ".join(ids[:count]) + (", ..." if len(ids) > count else "")
+
+
+class GeneIndex:
+    """The row of each of a course's distinct ids."""
+
+    def __init__(self, genes: Sequence[str], owner: str | None = None) -> None:
+        self._genes, self._owner = genes, owner
+        self._exact = dict(zip(genes, range(len(genes)), strict=True))
+
+    @cached_property
+    def _folded(self) -> dict[str, int]:
+        # In the fly, `dl` and `Dl` are different genes, so such twins match only exactly.
+        rows: dict[str, int] = {}
+        for row, gene in enumerate(map(str.casefold, self._genes)):
+            rows[gene] = ABSENT if gene in rows else row
+        return rows
+
+    def rows(self, genes: Sequence[str]) -> Indices:
+        """The row of each id, or `ABSENT`. No two different ids get the same row."""
+        rows = np.array([self._exact.get(gene, ABSENT) for gene in genes], dtype=np.intp)
+        unmatched = np.flatnonzero(rows == ABSENT)
+        if unmatched.size:
+            folded = (genes[at].casefold() for at in unmatched.tolist())
+            rows[unmatched] = [self._folded.get(gene, ABSENT) for gene in folded]
+            claims = np.bincount(rows[rows != ABSENT], minlength=len(self._genes) + 1)
+            rows[unmatched[claims[rows[unmatched]] > 1]] = ABSENT
+        return rows
+
+    def row(self, gene: object) -> int:
+        row = int(self.rows([str(gene)])[0])
+        if row == ABSENT:
+            where = f" in {self._owner}" if self._owner else ""
+            raise ValueError(f"no gene {gene!r}{where}; its ids are {examples(self._genes)}")
+        return row

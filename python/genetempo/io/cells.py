@@ -1,0 +1,139 @@
+"""Reads the body of a table, and its numbers however they are spelled."""
+
+from __future__ import annotations
+
+import io
+import re
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from genetempo.io.headings import MISSING
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection
+
+    from genetempo.io.layout import Layout
+    from genetempo.kernels.arguments import Floats
+
+_DECIMAL_COMMA = re.compile(r"[-+]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+)|[-+]?\d+,\d+[eE][-+]?\d+")
+_GROUPED_BY = {mark: rf"[-+]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+" for mark in ",."}
+
+
+def _decimal_mark(layout: Layout) -> str:
+    cells = (cell for row in layout.rows for cell in row.cells[1:] if "," in cell)
+    return "," if layout.separator != "," and any(map(_DECIMAL_COMMA.fullmatch, cells)) else "."
+
+
+def read_body(text: str, layout: Layout, text_columns: Collection[int]) -> pd.DataFrame:
+    """The cells under the header by line number and position, without the empty rows."""
+    first, width = layout.rows[0], max(len(layout.header), *(len(r.cells) for r in layout.rows))
+    data = text[first.start :].encode()
+    # An id such as NA or NAN is a gene's name.
+    missing: dict[Any, list[str]] = {
+        at: [""] if at in text_columns else MISSING for at in range(width)
+    }
+    try:
+        body = pd.read_csv(
+            io.BytesIO(data),
+            sep=layout.separator,
+            header=None,
+            names=range(width),
+            dtype=dict.fromkeys(text_columns, object),
+            decimal=_decimal_mark(layout),
+            keep_default_na=False,
+            na_values=missing,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+        )
+    except pd.errors.ParserError as error:
+        if too_long := re.search(r"fields in line (\d+)", str(error)):
+            line = first.line + int(too_long[1]) - 1
+            raise ValueError(f"line {line} has more cells than the header") from error
+        raise ValueError(f"a quotation mark is never closed ({error})") from error
+    body.index += first.line
+    if b'"' in data and len(body) < data.count(b"\n"):
+        _refuse_swallowed_rows(body, layout)
+    body = body[body.notna().any(axis=1)] if body[0].isna().any() else body
+    is_header = body[0].astype(str).str.strip().eq(layout.header[0]) if layout.header[0] else False
+    is_comment = body[0].astype(str).str.match(r"#(?!N/A)(\s|\D*$)")
+    body = body[~(is_header | is_comment)] if np.any(is_header | is_comment) else body
+    extra = body.iloc[:, len(layout.header) :].notna().any(axis=1)
+    if extra.any():
+        raise ValueError(f"line {extra.idxmax()} has more cells than the header")
+    return body.iloc[:, : len(layout.header)]
+
+
+def _refuse_swallowed_rows(body: pd.DataFrame, layout: Layout) -> None:
+    for _, column in body.select_dtypes(exclude="number").items():
+        cells = column.dropna().astype(str)
+        many = cells.str.count(re.escape(layout.separator)) >= len(layout.header) - 1
+        if (swallowed := many & cells.str.contains("\n")).any():
+            raise ValueError(f"a quotation mark in line {swallowed.idxmax()} is not closed there")
+
+
+def texts(column: pd.Series) -> list[str]:
+    """Trimmed text, without the apostrophe that keeps a spreadsheet from seeing a formula."""
+    cells = column.astype(object).fillna("").astype(str).str.strip()
+    return cells.str.replace(r"^'(?=[=+\-@])", "", regex=True).tolist()
+
+
+def _cleaned(column: pd.Series) -> pd.Series:
+    cells = column.dropna().astype(str).str.strip().str.replace("\N{MINUS SIGN}", "-")
+    cells = cells.str.replace(r"(?<=\d)[\s'](?=\d{3}(\D|$))", "", regex=True)
+    return cells[~cells.isin(MISSING)]
+
+
+def is_numeric(column: pd.Series) -> bool:
+    """Whether most of what the column holds is numbers, so that the rest is a mistake."""
+    if column.dtype.kind in "iuf":
+        return True
+    cells = _cleaned(column.dropna().iloc[:500]).str.replace(r"[,%]", "", regex=True)
+    return bool(2 * pd.to_numeric(cells, errors="coerce").notna().sum() >= len(cells))
+
+
+def _with_points(cells: pd.Series, layout: Layout) -> pd.Series:
+    """Rewrites decimal commas and thousands separators, where they are beyond doubt."""
+    commas = cells[cells.str.contains(",")]
+    if commas.empty:
+        return cells
+    if (
+        _decimal_mark(layout) == ","
+        or commas.str.fullmatch(_DECIMAL_COMMA.pattern).any()
+        or commas.str.fullmatch(_GROUPED_BY["."] + r",\d+").any()
+    ):
+        grouped = cells.str.fullmatch(_GROUPED_BY["."] + r"(?:,\d+)?")
+        return cells.mask(grouped, cells.str.replace(".", "")).str.replace(",", ".")
+    grouped = cells.str.fullmatch(_GROUPED_BY[","] + r"(?:\.\d+)?")
+    certain = layout.separator == "," or cells.str.contains(r"\.|,.*,").any()
+    return cells.mask(grouped, cells.str.replace(",", "")) if certain else cells
+
+
+def numbers(columns: pd.DataFrame, layout: Layout, place: Callable[[int, int], str]) -> Floats:
+    """The columns as floats. `place` describes a cell, given its row and column position."""
+    spelled = [at for at, dtype in enumerate(columns.dtypes) if dtype.kind not in "iuf"]
+    if spelled:
+        # All columns are judged together, since one cell can settle what a comma means.
+        cells = _cleaned(
+            pd.concat({at: columns.iloc[:, at].reset_index(drop=True) for at in spelled})
+        )
+        parsed = pd.to_numeric(_with_points(cells, layout), errors="coerce")
+        if parsed.isna().any():
+            wrong = cells[parsed.isna()]
+            (column, row), cell = wrong.index[0], wrong.iloc[0]
+            problem = "is not a number"
+            if re.fullmatch(_GROUPED_BY[","], cell):
+                problem = "could have a decimal comma or a thousands separator; write it without"
+            raise ValueError(f"{place(row, column)}: {cell!r} {problem}")
+        values = np.full(columns.shape, np.nan)
+        plain = np.setdiff1d(range(columns.shape[1]), spelled)
+        values[:, plain] = columns.iloc[:, plain].to_numpy(np.float64)
+        values[parsed.index.get_level_values(1), parsed.index.get_level_values(0)] = parsed
+    else:
+        values = columns.to_numpy(np.float64)
+    if np.isinf(values).any():
+        row, column = np.argwhere(np.isinf(values))[0]
+        raise ValueError(f"{place(row, column)}: the value is infinite; leave the cell empty")
+    return values

@@ -1,0 +1,1 @@
+"""Typed wrappers of the Rust kernels: arrays in, arrays out, NumPy the only import."""

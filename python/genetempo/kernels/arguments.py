@@ -1,0 +1,80 @@
+"""Turns what users pass into what the compiled kernels take."""
+
+from __future__ import annotations
+
+import operator
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Floats: TypeAlias = "NDArray[np.float64]"
+Indices: TypeAlias = "NDArray[np.intp]"
+Mask: TypeAlias = "NDArray[np.bool_]"
+Seed: TypeAlias = "int | np.random.Generator | None"
+
+_FLOAT64 = np.dtype(np.float64)
+_REAL_KINDS = "biuf"
+
+
+def as_floats(value: Any, name: str) -> Floats:
+    """A contiguous float64 array, copied only if need be. Masked and NA cells become NaN."""
+    if type(value) is np.ndarray and value.dtype is _FLOAT64:
+        flags = value.flags
+        if flags.forc and flags.aligned:
+            return value
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"the rows of {name} differ in length") from error
+    if array.dtype == object and hasattr(value, "to_numpy"):
+        array = value.to_numpy(dtype=object, na_value=np.nan)
+    if array.dtype.kind not in _REAL_KINDS + "O":
+        found = "text" if array.dtype.kind in "SUT" else array.dtype.name
+        raise TypeError(f"{name} must hold real numbers, not {found}")
+    try:
+        array = array.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        hint = "; call .toarray() on a sparse matrix" if hasattr(value, "toarray") else ""
+        raise TypeError(f"{name} must hold real numbers only ({error}){hint}") from error
+    if getattr(value, "_mask", None) is not None and isinstance(value, np.ma.MaskedArray):
+        array = np.where(np.ma.getmaskarray(value), np.nan, array)
+    return array if array.flags.forc and array.flags.aligned else array.copy()
+
+
+def as_matrix(value: Any, name: str) -> Floats:
+    array = as_floats(value, name)
+    if array.ndim != 2:
+        raise ValueError(f"{name} must have 2 dimensions, not {array.ndim}")
+    return array
+
+
+def as_count(value: Any, name: str, least: int = 1) -> int:
+    """A whole number. A float such as 1e6 is one too."""
+    try:
+        whole = isinstance(value, float) and value.is_integer()
+        count = int(value) if whole else operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be a whole number, not {value!r}") from None
+    if not least <= count < 2**63:
+        raise ValueError(f"{name} must be at least {least} and under 2**63, not {count}")
+    return count
+
+
+def as_threads(threads: int | None) -> int | None:
+    return None if threads is None else as_count(threads, "threads")
+
+
+def as_seed(rng: Seed) -> int:
+    return int(np.random.default_rng(rng).integers(2**63))
+
+
+def allocate(shape: tuple[int, ...], dtype: type, way_out: str) -> NDArray[Any]:
+    """An uninitialised result, or a MemoryError that gives its size and `way_out`."""
+    try:
+        return np.empty(shape, dtype)
+    except (MemoryError, ValueError):
+        gigabytes = np.prod(shape, dtype=float) * np.dtype(dtype).itemsize / 1e9
+        raise MemoryError(f"the result needs {gigabytes:,.1f} GB; {way_out}") from None

@@ -1,0 +1,65 @@
+"""Dynamic time warping of arrays."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, Unpack
+
+from genetempo import _core
+from genetempo.kernels.arguments import Floats, Indices, as_floats, as_matrix, as_threads
+from genetempo.kernels.pairwise import as_series
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from numpy.typing import ArrayLike
+
+
+class DtwOptions(TypedDict, total=False):
+    """The options of every form of DTW; `genetempo.dtw` describes them."""
+
+    cost: str
+    steps: str
+    radius: int | None
+    itakura: float | None
+    open_begin: bool | Literal["a", "b", "both"]
+    open_end: bool | Literal["a", "b", "both"]
+    penalty: float
+    derivative: bool
+    normalize: bool
+
+
+class Alignment(NamedTuple):
+    """The best way to match two series.
+
+    Attributes:
+        distance: What `dtw` gives for the same arguments.
+        path: L x 2, the matched positions in the two series.
+        costs: The local cost of each match, before the steps' weights.
+    """
+
+    distance: float
+    path: Indices
+    costs: Floats
+
+
+def distance(a: ArrayLike, b: ArrayLike, options: DtwOptions) -> float:
+    return _core.dtw(as_floats(a, "a"), as_floats(b, "b"), options)
+
+
+def align_pair(a: ArrayLike, b: ArrayLike, options: DtwOptions) -> Alignment:
+    return Alignment(*_core.align_all([as_floats(a, "a"), as_floats(b, "b")], options, 1)[0])
+
+
+def align_costs(cost_matrix: ArrayLike, options: DtwOptions) -> Alignment:
+    return Alignment(*_core.align_costs(as_matrix(cost_matrix, "cost_matrix"), options))
+
+
+def align_all(
+    series: Sequence[Any], *, threads: int | None = None, **options: Unpack[DtwOptions]
+) -> list[Alignment]:
+    """Aligns every two series in one parallel call, in the order of `pdist`.
+
+    Each series is 1-D or genes x times. The options are those of `dtw`.
+    """
+    aligned = _core.align_all(as_series(series, "series"), options, as_threads(threads))
+    return [Alignment(*fields) for fields in aligned]

@@ -1,0 +1,108 @@
+"""The report of a fusion."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from genetempo.report import fusion_plots as plots
+from genetempo.report import references, style
+from genetempo.report.page import Page, Picture, Section, picture
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from genetempo.fusion.result import Fusion
+
+_GALLERY_COLUMNS, _GALLERY_SIZE = 3, 6
+# Past this many numbers the page grows slow to open, and the search shows fused profiles alone.
+_MOST_EMBEDDED = 3_000_000
+
+_METHODS = (
+    "Each gene was tested for regulation in each experiment by comparing its variance with that "
+    "of a million profiles assembled from random genes (de Lichtenberg et al. 2005). Its p-values "
+    "were combined by taking their arithmetic, geometric and harmonic means again and again until "
+    "these agreed (Tsiporkova and Boeva 2008). The selected genes were z-scored within each "
+    "experiment, and the experiments aligned by dynamic time warping (Sakoe and Chiba 1978). "
+    "They were then ordered into a chain by distance, and neighbours averaged along their warping "
+    "paths, round after round, until one matrix was left."
+)
+
+
+def finding(fusion: Fusion) -> str:
+    course, agreement = fusion.course, fusion.experiments["agreement"]
+    span = f"{course.times[0]:.3g} to {course.times[-1]:.4g} {course.unit or ''}".strip()
+    return (
+        f"{len(fusion.ranked):,} of {len(fusion.selection):,} genes were selected and fused from "
+        f"{len(agreement)} experiments into profiles of {len(course.times)} points ({span}); "
+        f"the experiments' agreement with each other runs from {agreement.min():.2f} "
+        f"({agreement.idxmin()}) to {agreement.max():.2f} ({agreement.idxmax()})."
+    )
+
+
+def _gallery(fusion: Fusion) -> Picture:
+    values = fusion.course.values
+    clarity = values.var(axis=1) - (fusion.spread.values**2).mean(axis=1)
+    phases = np.array_split(values.argmax(axis=1).argsort(), min(_GALLERY_SIZE, len(values)))
+    genes = [fusion.course.genes[phase[clarity[phase].argmax()]] for phase in phases]
+    rows = -(-len(genes) // _GALLERY_COLUMNS)
+
+    def draw(figure: Figure) -> None:
+        for position, gene in enumerate(genes, 1):
+            ax = figure.add_subplot(rows, _GALLERY_COLUMNS, position)
+            plots.fused_profile(fusion, gene, ax=ax, legend=False)
+        figure.legend(
+            *ax.get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False
+        )
+
+    caption = "From early to late peaks, the genes that the aligned experiments agree on best."
+    return Picture(caption, draw, (11, 0.6 + 2.7 * rows))
+
+
+def _search_data(fusion: Fusion) -> dict[str, Any]:
+    course, aligned = fusion.course, fusion.aligned
+    if len(aligned) > plots.MOST_NAMED or course.values.size * (len(aligned) + 2) > _MOST_EMBEDDED:
+        aligned = {}
+    lines = np.stack([c.values for c in (course, fusion.spread, *aligned.values())], axis=1)
+    hundredths = np.rint(100 * lines[course.gene_index.rows(fusion.ranked)])
+    return {
+        "genes": fusion.ranked,
+        "times": course.times.tolist(),
+        "timeLabel": f"Time ({course.unit})" if course.unit else "Time",
+        "experiments": [
+            {"name": name, "colour": colour, "dashed": dash != "solid"}
+            for name, (colour, dash) in zip(aligned, style.line_styles(), strict=False)
+        ],
+        "profiles": np.where(
+            np.isnan(hundredths), None, np.nan_to_num(hundredths).astype(int)
+        ).tolist(),  # type: ignore[call-overload]
+    }
+
+
+def fusion_page(fusion: Fusion) -> Page:
+    overview = [
+        picture("All selected genes.", plots.heat_map, fusion),
+        picture(
+            "The three means disagree at first and meet at the consensus.",
+            plots.convergence,
+            fusion,
+        ),
+    ]
+    comparison = [
+        picture(
+            "Distances, with similar experiments side by side.", plots.experiment_distances, fusion
+        ),
+        picture("How much each counts, and how well it agrees.", plots.experiment_weights, fusion),
+    ]
+    agreement = (
+        "Agreement is the mean correlation, over the selected genes, between one experiment and "
+        "the mean of the others after alignment. Near 0, it has little in common with them."
+    )
+    sections = [
+        Section("Fused profiles", pictures=[_gallery(fusion), *overview]),
+        Section("Find a gene", gene_search=_search_data(fusion)),
+        Section("The experiments", agreement, comparison, fusion.experiments.loc[fusion.order]),
+    ]
+    cited = [references.FUSION, references.REGULATION, references.DTW]
+    return Page("Fused time courses", finding(fusion), sections, fusion.notes, _METHODS, cited)

@@ -1,0 +1,37 @@
+//! `genetempo._core`: converts arrays and errors, and releases the GIL. No arithmetic.
+
+mod arrays;
+mod call;
+mod distances;
+mod options;
+mod permutation;
+
+use pyo3::prelude::*;
+
+/// The compiled kernels. Private: `genetempo.kernels` is their interface.
+#[pymodule]
+mod _core {
+    use genetempo_core::simd::{self, Level};
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::distances::{align_all, align_costs, distances, dtw, metrics, nearest};
+    #[pymodule_export]
+    use crate::permutation::regulation_test;
+
+    #[pymodule_export]
+    #[allow(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+
+    /// The SIMD levels of this CPU, best first.
+    #[pyfunction]
+    fn simd_levels() -> Vec<&'static str> {
+        Level::available().map(Level::name).collect()
+    }
+
+    /// Makes the whole process use one of them.
+    #[pyfunction]
+    fn set_simd_level(name: &str) -> PyResult<()> {
+        simd::set_level(name).map_err(crate::call::value_error)
+    }
+}

@@ -1,0 +1,192 @@
+//! Local costs for one pair of series, handed out an anti-diagonal at a time.
+
+use std::ops::Range;
+
+use super::Cost;
+use crate::Matrix;
+use crate::error::{Result, ensure};
+use crate::matrix::pieces;
+use crate::metrics::lock_step::{Block, LockStep, Scratch};
+use crate::metrics::minkowski::{Chebyshev, Euclidean, Manhattan, Minkowski, SquaredEuclidean};
+use crate::metrics::{Cosine, Pearson};
+use crate::pairwise::{Metric, Objects, Tile};
+use crate::parallel::Watch;
+use crate::simd::*;
+
+/// Time points per side of a tile of costs.
+const SIDE: usize = 32;
+
+pub(super) trait Costs {
+    /// Writes the costs of the cells (i, diagonal - i) for i in `rows`; an undefined one as infinite.
+    fn fill(
+        &mut self,
+        diagonal: usize,
+        rows: Range<usize>,
+        out: &mut [f64],
+        watch: &mut Watch,
+    ) -> Result<()>;
+
+    /// Whether any cost so far was undefined.
+    fn met_undefined(&self) -> bool {
+        false
+    }
+}
+
+/// The cost of a difference in one gene.
+#[inline(always)]
+pub(super) fn one_gene<S: Simd>(difference: Lanes<S>, squared: bool) -> Lanes<S> {
+    if squared { difference * difference } else { difference.abs() }
+}
+
+/// One gene on each side, both padded by a vector.
+pub(super) struct OneGene {
+    a: Vec<f64>,
+    b_reversed: Vec<f64>,
+    squared: bool,
+}
+
+impl OneGene {
+    pub fn new(a: Matrix, b: Matrix, cost: Cost) -> Self {
+        let mut b_reversed: Vec<f64> = [0.0; LANES].into_iter().chain(b.values(0)).collect();
+        b_reversed.reverse();
+        Self {
+            a: a.values(0).chain([0.0; LANES]).collect(),
+            b_reversed,
+            squared: cost == Cost::Squared,
+        }
+    }
+}
+
+impl Costs for OneGene {
+    fn fill(
+        &mut self,
+        diagonal: usize,
+        rows: Range<usize>,
+        out: &mut [f64],
+        _: &mut Watch,
+    ) -> Result<()> {
+        let first = self.b_reversed.len() - LANES - 1 - (diagonal - rows.start);
+        let (a, b) = (&self.a[rows.start..], &self.b_reversed[first..]);
+        let out = out[..rows.len().next_multiple_of(LANES)].chunks_exact_mut(LANES);
+        let squared = self.squared;
+        dispatch!(simd => {
+            for ((out, a), b) in out.zip(a.chunks_exact(LANES)).zip(b.chunks_exact(LANES)) {
+                one_gene(load(simd, a, 0) - load(simd, b, 0), squared).store_slice(out);
+            }
+        });
+        Ok(())
+    }
+}
+
+/// The user's own matrix.
+pub(super) struct Given<'a>(pub Matrix<'a>);
+
+impl Costs for Given<'_> {
+    fn fill(
+        &mut self,
+        diagonal: usize,
+        rows: Range<usize>,
+        out: &mut [f64],
+        _: &mut Watch,
+    ) -> Result<()> {
+        for (row, cell) in rows.zip(out) {
+            let cost = self.0.get(row, diagonal - row);
+            ensure!(
+                cost >= 0.0 || cost.is_nan(),
+                "cost_matrix[{row}, {}] is {cost}; costs cannot be negative",
+                diagonal - row
+            );
+            *cell = cost.min(f64::INFINITY);
+        }
+        Ok(())
+    }
+}
+
+/// The metric between time points, which are the rows of a transposed series.
+pub(super) type PointMetric<'a> = dyn Metric<'a, Block = Block<'a>, Scratch = Scratch>;
+
+/// None where the cost is a plain difference in one gene.
+pub(super) fn point_metric<'a>(cost: Cost, genes: usize) -> Result<Option<Box<PointMetric<'a>>>> {
+    Ok(Some(match cost {
+        Cost::Pearson => {
+            ensure!(
+                genes >= 3,
+                "the pearson cost compares genes and needs at least 3, not {genes}"
+            );
+            Box::new(LockStep::new(Pearson, genes, None))
+        }
+        Cost::Cosine => Box::new(LockStep::new(Cosine, genes, None)),
+        _ if genes == 1 => return Ok(None),
+        Cost::Euclidean => Box::new(LockStep::new(Minkowski(Euclidean), genes, None)),
+        Cost::Squared => Box::new(LockStep::new(Minkowski(SquaredEuclidean), genes, None)),
+        Cost::Manhattan => Box::new(LockStep::new(Minkowski(Manhattan), genes, None)),
+        Cost::Chebyshev => Box::new(LockStep::new(Minkowski(Chebyshev), genes, None)),
+    }))
+}
+
+pub(super) fn prepare_points<'a>(
+    metric: &PointMetric<'a>,
+    series: Matrix<'a>,
+    scratch: &mut Scratch,
+    watch: &mut Watch,
+) -> Result<Vec<Block<'a>>> {
+    let blocks = pieces(0..series.columns(), SIDE).map(|times| series.transposed().slice(times));
+    blocks.map(|block| metric.prepare(Objects::Rows(block), scratch, watch)).collect()
+}
+
+/// Several genes on each side. A diagonal crosses at most two tiles in each row of tiles, and
+/// only those are kept, so memory is linear.
+pub(super) struct ManyGenes<'a, 'b> {
+    metric: &'b PointMetric<'a>,
+    a: &'b [Block<'a>],
+    b: &'b [Block<'a>],
+    scratch: &'b mut Scratch,
+    /// By row of tiles and the parity of their column, each with that column.
+    tiles: Vec<[(Option<usize>, Tile); 2]>,
+    met_undefined: bool,
+}
+
+impl<'a, 'b> ManyGenes<'a, 'b> {
+    pub fn new(
+        metric: &'b PointMetric<'a>,
+        (a, b): (&'b [Block<'a>], &'b [Block<'a>]),
+        scratch: &'b mut Scratch,
+    ) -> Self {
+        Self {
+            metric,
+            a,
+            b,
+            scratch,
+            tiles: vec![Default::default(); a.len()],
+            met_undefined: false,
+        }
+    }
+}
+
+impl Costs for ManyGenes<'_, '_> {
+    fn fill(
+        &mut self,
+        diagonal: usize,
+        rows: Range<usize>,
+        out: &mut [f64],
+        watch: &mut Watch,
+    ) -> Result<()> {
+        for (i, cell) in rows.zip(out) {
+            let (down, across) = (i / SIDE, (diagonal - i) / SIDE);
+            let (held, tile) = &mut self.tiles[down][across % 2];
+            if *held != Some(across) {
+                tile.reset(0..self.a[down].len(), SIDE, false);
+                self.metric.fill(&self.a[down], &self.b[across], tile, self.scratch, watch)?;
+                *held = Some(across);
+            }
+            let cost = tile.row(i % SIDE)[(diagonal - i) % SIDE];
+            self.met_undefined |= cost.is_nan();
+            *cell = cost.min(f64::INFINITY);
+        }
+        Ok(())
+    }
+
+    fn met_undefined(&self) -> bool {
+        self.met_undefined
+    }
+}

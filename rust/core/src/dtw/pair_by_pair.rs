@@ -1,0 +1,121 @@
+//! DTW of one pair at a time: for paths, for series of several genes, and for few long series.
+
+use super::costs::{Costs, ManyGenes, OneGene, PointMetric, point_metric, prepare_points};
+use super::wavefront::Wavefront;
+use super::{Alignment, Options};
+use crate::metrics::lock_step::{Block, Scratch};
+use crate::pairwise::{Metric, Objects, Plan, Tile};
+use crate::parallel::Watch;
+use crate::{Matrix, Result};
+
+pub(super) struct PairByPair<'a> {
+    options: Options,
+    metric: Option<Box<PointMetric<'a>>>,
+    genes: usize,
+    usual_length: usize,
+}
+
+/// A series, with its time points prepared for the local cost if that needs it.
+pub(super) struct Prepared<'a> {
+    values: Matrix<'a>,
+    points: Vec<Block<'a>>,
+}
+
+impl<'a> PairByPair<'a> {
+    pub fn new(options: &Options, genes: usize, usual_length: usize) -> Result<Self> {
+        Ok(Self {
+            options: *options,
+            metric: point_metric(options.cost, genes)?,
+            genes,
+            usual_length,
+        })
+    }
+
+    /// Whether the local cost is a plain difference in one gene.
+    pub fn is_one_gene(&self) -> bool {
+        self.metric.is_none()
+    }
+
+    pub fn prepare_one(
+        &self,
+        values: Matrix<'a>,
+        scratch: &mut Scratch,
+        watch: &mut Watch,
+    ) -> Result<Prepared<'a>> {
+        let points = match &self.metric {
+            Some(metric) => prepare_points(&**metric, values, scratch, watch)?,
+            None => Vec::new(),
+        };
+        Ok(Prepared { values, points })
+    }
+
+    fn sweep<T>(
+        &self,
+        (a, b): (&Prepared<'a>, &Prepared<'a>),
+        scratch: &mut Scratch,
+        run: impl FnOnce(Wavefront) -> T,
+    ) -> T {
+        let costs: &mut dyn Costs = match &self.metric {
+            Some(metric) => &mut ManyGenes::new(&**metric, (&a.points, &b.points), scratch),
+            None => &mut OneGene::new(a.values, b.values, self.options.cost),
+        };
+        run(Wavefront::new(a.values.columns(), b.values.columns(), &self.options, costs))
+    }
+
+    pub fn distance(
+        &self,
+        (a, b): (&Prepared<'a>, &Prepared<'a>),
+        scratch: &mut Scratch,
+        watch: &mut Watch,
+    ) -> Result<f64> {
+        let (n, m) = (a.values.columns(), b.values.columns());
+        if n == 0 || m == 0 {
+            return Ok(f64::NAN);
+        }
+        self.sweep((a, b), scratch, |wavefront| wavefront.distance(watch))
+    }
+
+    pub fn align(
+        &self,
+        (a, b): (&Prepared<'a>, &Prepared<'a>),
+        scratch: &mut Scratch,
+        watch: &mut Watch,
+    ) -> Result<Alignment> {
+        let (n, m) = (a.values.columns(), b.values.columns());
+        crate::error::ensure!(n > 0 && m > 0, "cannot align a series that has no observed point");
+        self.sweep((a, b), scratch, |wavefront| wavefront.align(watch))
+    }
+}
+
+impl<'a> Metric<'a> for PairByPair<'a> {
+    type Block = Vec<Prepared<'a>>;
+    type Scratch = Scratch;
+
+    fn plan(&self) -> Plan {
+        let (length, genes) = (self.usual_length, self.genes as f64);
+        let pair_work =
+            60.0 * length as f64 + self.options.cells(length, length) * (0.5 + 0.06 * genes);
+        let block = if pair_work > 20_000.0 { 1 } else { 16 };
+        Plan { block, strip: 1, object_work: genes * length as f64, pair_work }
+    }
+
+    fn prepare(
+        &self,
+        objects: Objects<'a>,
+        scratch: &mut Scratch,
+        watch: &mut Watch,
+    ) -> Result<Self::Block> {
+        objects.iter().map(|values| self.prepare_one(values, scratch, watch)).collect()
+    }
+
+    fn fill(
+        &self,
+        a: &Self::Block,
+        b: &Self::Block,
+        tile: &mut Tile,
+        scratch: &mut Scratch,
+        watch: &mut Watch,
+    ) -> Result<()> {
+        tile.fill_each(b.len(), |row, column| self.distance((&a[row], &b[column]), scratch, watch))
+    }
+}

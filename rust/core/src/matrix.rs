@@ -1,0 +1,100 @@
+//! A borrowed, strided view of `f64` values.
+
+use std::ops::Range;
+
+use crate::error::{Result, ensure};
+
+/// A read-only matrix over a slice, in row-major or column-major order.
+#[derive(Debug, Clone, Copy)]
+pub struct Matrix<'a> {
+    data: &'a [f64],
+    rows: usize,
+    columns: usize,
+    row_stride: usize,
+    column_stride: usize,
+}
+
+impl<'a> Matrix<'a> {
+    /// Views `data` as `rows` consecutive rows. For column-major data, see [`Self::transposed`].
+    pub fn new(data: &'a [f64], rows: usize, columns: usize) -> Result<Self> {
+        ensure!(
+            rows.checked_mul(columns) == Some(data.len()),
+            "{} values do not fill {rows} rows of {columns}",
+            data.len()
+        );
+        Ok(Self { data, rows, columns, row_stride: columns, column_stride: 1 })
+    }
+
+    /// Views one series as a matrix of one row.
+    pub fn row(data: &'a [f64]) -> Self {
+        Self { data, rows: 1, columns: data.len(), row_stride: data.len(), column_stride: 1 }
+    }
+
+    /// The same values with rows and columns exchanged.
+    pub fn transposed(self) -> Self {
+        Self {
+            data: self.data,
+            rows: self.columns,
+            columns: self.rows,
+            row_stride: self.column_stride,
+            column_stride: self.row_stride,
+        }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// One value. Panics outside the matrix.
+    #[inline(always)]
+    pub fn get(&self, row: usize, column: usize) -> f64 {
+        self.data[row * self.row_stride + column * self.column_stride]
+    }
+
+    /// The values of one row.
+    #[inline(always)]
+    pub fn values(self, row: usize) -> impl ExactSizeIterator<Item = f64> + Clone + 'a {
+        (0..self.columns).map(move |column| self.get(row, column))
+    }
+
+    /// The row and column of the first infinity, if there is one.
+    pub fn first_infinite(&self) -> Option<(usize, usize)> {
+        (0..self.rows).find_map(|row| Some((row, self.values(row).position(f64::is_infinite)?)))
+    }
+
+    /// A view of consecutive rows.
+    pub fn slice(self, rows: Range<usize>) -> Self {
+        let data = self.data.get(rows.start * self.row_stride..).unwrap_or_default();
+        Self { data, rows: rows.len(), ..self }
+    }
+
+    /// One row as a slice, if its values are adjacent in memory.
+    #[inline(always)]
+    pub(crate) fn contiguous_row(&self, row: usize) -> Option<&'a [f64]> {
+        let start = row * self.row_stride;
+        (self.column_stride == 1).then(|| &self.data[start..start + self.columns])
+    }
+
+    /// `N` values down a column from `row` on, if they are adjacent in memory. Those past the
+    /// last row are whatever follows it.
+    #[inline(always)]
+    pub(crate) fn run_down<const N: usize>(&self, row: usize, column: usize) -> Option<&[f64; N]> {
+        let rest = self.data.get(row + column * self.column_stride..)?;
+        rest.first_chunk().filter(|_| self.row_stride == 1)
+    }
+}
+
+/// Cuts `range` into consecutive pieces of `size`, the last one shorter.
+pub(crate) fn pieces(
+    range: Range<usize>,
+    size: usize,
+) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
+    let end = range.end;
+    range.step_by(size).map(move |start| start..end.min(start + size))
+}

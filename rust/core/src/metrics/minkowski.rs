@@ -1,0 +1,160 @@
+//! The Minkowski family. With gaps, a sum is scaled by all points over shared points.
+
+use super::formula::{Formula, Pair, Side};
+use super::ranks::Ranker;
+use super::{Options, lock_step};
+use crate::error::{Result, ensure};
+use crate::pairwise::Job;
+use crate::simd::*;
+
+/// How differences add up to a distance.
+pub(crate) trait Norm: Sync {
+    /// Rough nanoseconds per term.
+    const WORK: f64 = 0.05;
+
+    fn add<S: Simd>(&self, total: Lanes<S>, difference: Lanes<S>) -> Lanes<S>;
+
+    #[inline(always)]
+    fn root<S: Simd>(&self, total: Lanes<S>, scale: Lanes<S>) -> Lanes<S> {
+        total * scale
+    }
+}
+
+pub(crate) struct Minkowski<N>(pub N);
+
+impl<N: Norm> Formula for Minkowski<N> {
+    const MIN_OVERLAP: usize = 1;
+
+    fn width(&self, points: usize) -> usize {
+        points + 1
+    }
+
+    fn work(&self, points: usize) -> f64 {
+        0.5 + N::WORK * points as f64
+    }
+
+    #[inline(always)]
+    fn describe<S: Simd>(
+        &self,
+        simd: S,
+        points: &mut [Slot],
+        features: &mut [Slot],
+        _: &mut Ranker,
+    ) {
+        let mut count = splat(simd, 0.0);
+        for (point, feature) in points.iter().zip(&mut *features) {
+            let x = point.load(simd);
+            feature.store(if_observed(x, x, 0.0));
+            count += if_observed(x, splat(simd, 1.0), 0.0);
+        }
+        features[points.len()].store(splat(simd, points.len() as f64) / count);
+    }
+
+    #[inline(always)]
+    fn add_term<S: Simd>(&self, total: Lanes<S>, a: impl Side, b: &[Slot]) -> Lanes<S> {
+        self.0.add(total, a.at(total.simd, 0) - b.at(total.simd, 0))
+    }
+
+    #[inline(always)]
+    fn finish<S: Simd>(&self, simd: S, pair: Pair<S, impl Side>) -> Lanes<S> {
+        self.0.root(pair.total, pair.b.at(simd, pair.points))
+    }
+}
+
+pub(crate) struct SquaredEuclidean;
+
+impl Norm for SquaredEuclidean {
+    #[inline(always)]
+    fn add<S: Simd>(&self, total: Lanes<S>, difference: Lanes<S>) -> Lanes<S> {
+        difference.mul_add(difference, total)
+    }
+}
+
+pub(crate) struct Euclidean;
+
+impl Norm for Euclidean {
+    #[inline(always)]
+    fn add<S: Simd>(&self, total: Lanes<S>, difference: Lanes<S>) -> Lanes<S> {
+        SquaredEuclidean.add(total, difference)
+    }
+
+    #[inline(always)]
+    fn root<S: Simd>(&self, total: Lanes<S>, scale: Lanes<S>) -> Lanes<S> {
+        (total * scale).sqrt()
+    }
+}
+
+pub(crate) struct Manhattan;
+
+impl Norm for Manhattan {
+    #[inline(always)]
+    fn add<S: Simd>(&self, total: Lanes<S>, difference: Lanes<S>) -> Lanes<S> {
+        total + difference.abs()
+    }
+}
+
+pub(crate) struct Chebyshev;
+
+impl Norm for Chebyshev {
+    #[inline(always)]
+    fn add<S: Simd>(&self, total: Lanes<S>, difference: Lanes<S>) -> Lanes<S> {
+        total.max(difference.abs())
+    }
+
+    /// A maximum is not a sum, so it is not scaled.
+    #[inline(always)]
+    fn root<S: Simd>(&self, total: Lanes<S>, _: Lanes<S>) -> Lanes<S> {
+        total
+    }
+}
+
+/// Small whole exponents, which need no logarithm per term.
+struct Whole<const P: usize>;
+
+impl<const P: usize> Norm for Whole<P> {
+    const WORK: f64 = 0.2;
+
+    #[inline(always)]
+    fn add<S: Simd>(&self, total: Lanes<S>, difference: Lanes<S>) -> Lanes<S> {
+        let size = difference.abs();
+        let mut product = size;
+        for _ in 2..P {
+            product *= size;
+        }
+        product.mul_add(size, total)
+    }
+
+    #[inline(always)]
+    fn root<S: Simd>(&self, total: Lanes<S>, scale: Lanes<S>) -> Lanes<S> {
+        Real(P as f64).root(total, scale)
+    }
+}
+
+struct Real(f64);
+
+impl Norm for Real {
+    const WORK: f64 = 2.5;
+
+    #[inline(always)]
+    fn add<S: Simd>(&self, total: Lanes<S>, difference: Lanes<S>) -> Lanes<S> {
+        total + math::power(difference.abs(), self.0)
+    }
+
+    #[inline(always)]
+    fn root<S: Simd>(&self, total: Lanes<S>, scale: Lanes<S>) -> Lanes<S> {
+        math::power(total * scale, self.0.recip())
+    }
+}
+
+pub(super) fn run(job: Job, options: &Options) -> Result<()> {
+    let p = options.p.unwrap_or(2.0);
+    ensure!(p > 0.0, "p must be above 0, not {p}");
+    match p {
+        1.0 => lock_step(job, options, Minkowski(Manhattan)),
+        2.0 => lock_step(job, options, Minkowski(Euclidean)),
+        3.0 => lock_step(job, options, Minkowski(Whole::<3>)),
+        4.0 => lock_step(job, options, Minkowski(Whole::<4>)),
+        f64::INFINITY => lock_step(job, options, Minkowski(Chebyshev)),
+        _ => lock_step(job, options, Minkowski(Real(p))),
+    }
+}

@@ -1,0 +1,105 @@
+//! Summaries of eight rows at once, skipping missing points.
+
+use crate::simd::*;
+
+/// Where a row's observed points lie.
+#[derive(Clone, Copy)]
+pub(super) struct Extent<S: Simd> {
+    pub count: Lanes<S>,
+    pub sum: Lanes<S>,
+    pub least: Lanes<S>,
+    pub most: Lanes<S>,
+}
+
+impl<S: Simd> Extent<S> {
+    #[inline(always)]
+    pub fn of(simd: S, points: &[Slot]) -> Self {
+        Self::of_each(
+            simd,
+            points.len(),
+            #[inline(always)]
+            |index| points[index].load(simd),
+        )
+    }
+
+    #[inline(always)]
+    pub fn of_each(simd: S, length: usize, point: impl Fn(usize) -> Lanes<S>) -> Self {
+        let (mut count, mut sum) = (splat(simd, 0.0), splat(simd, 0.0));
+        let (mut least, mut most) = (splat(simd, f64::INFINITY), splat(simd, f64::NEG_INFINITY));
+        for index in 0..length {
+            let x = point(index);
+            count += if_observed(x, splat(simd, 1.0), 0.0);
+            sum += if_observed(x, x, 0.0);
+            (least, most) = (lesser(least, x), greater(most, x));
+        }
+        Self { count, sum, least, most }
+    }
+
+    /// NaN for a flat row. Rounding in the mean cannot hide one, as it would from a variance.
+    #[inline(always)]
+    pub fn inverse_range(&self) -> Lanes<S> {
+        let range = self.most - self.least;
+        range.simd_gt(0.0).select(range.recip(), splat(range.simd, f64::NAN))
+    }
+
+    #[inline(always)]
+    pub fn mean(&self) -> Lanes<S> {
+        self.sum / self.count
+    }
+}
+
+/// Writes `(point - origin) * scale`, or 0 for a missing point, rescaled to a squared length of
+/// one half. The squared distance between two such rows is one minus their cosine.
+/// `scale` only keeps the squares from overflowing.
+#[inline(always)]
+pub(super) fn normalize<S: Simd>(
+    points: &[Slot],
+    origin: Lanes<S>,
+    scale: Lanes<S>,
+    features: &mut [Slot],
+) {
+    let (simd, features) = (origin.simd, &mut features[..points.len()]);
+    let mut squares = splat(simd, 0.0);
+    for (point, feature) in points.iter().zip(&mut *features) {
+        let x = point.load(simd);
+        let centred = if_observed(x, (x - origin) * scale, 0.0);
+        squares = centred.mul_add(centred, squares);
+        feature.store(centred);
+    }
+    let factor = (squares * 2.0).sqrt().recip();
+    for feature in features {
+        feature.store(feature.load(simd) * factor);
+    }
+}
+
+/// [`normalize`] about the mean: the squared distance between two rows is then 1 - r.
+#[inline(always)]
+pub(super) fn standardize<S: Simd>(simd: S, points: &[Slot], features: &mut [Slot]) -> Extent<S> {
+    let extent = Extent::of(simd, points);
+    normalize(points, extent.mean(), extent.inverse_range(), features);
+    extent
+}
+
+/// Keeps rounding from taking 1 - r outside [0, 2]. NaN stays.
+#[inline(always)]
+pub(super) fn within_correlation_range<S: Simd>(distance: Lanes<S>) -> Lanes<S> {
+    greater(lesser(distance, splat(distance.simd, 2.0)), splat(distance.simd, 0.0))
+}
+
+/// Follows the latest observed value of each row.
+pub(super) struct Steps<S: Simd>(Lanes<S>);
+
+impl<S: Simd> Steps<S> {
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
+        Self(splat(simd, f64::NAN))
+    }
+
+    /// The change since the last observed point: NaN at a missing point and at the first one.
+    #[inline(always)]
+    pub fn to(&mut self, x: Lanes<S>) -> Lanes<S> {
+        let change = x - self.0;
+        self.0 = x.simd_eq(x).select(x, self.0);
+        change
+    }
+}

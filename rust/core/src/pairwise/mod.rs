@@ -1,0 +1,236 @@
+//! The one tiled, parallel driver behind distance matrices and nearest neighbours.
+//!
+//! Objects are prepared once, in blocks. A tile is a strip of one block's objects against
+//! another block; a [`Metric`] fills it and the [`Output`] takes it from there.
+
+mod distances;
+mod nearest;
+
+use std::ops::Range;
+
+use crate::error::{Result, ensure};
+use crate::matrix::pieces;
+use crate::parallel::Watch;
+use crate::simd::LANES;
+use crate::{Matrix, Runner};
+
+/// The things to compare.
+#[derive(Debug, Clone, Copy)]
+pub enum Objects<'a> {
+    /// One per row.
+    Rows(Matrix<'a>),
+    /// One per genes x times matrix, of any lengths. Only DTW takes these.
+    Series(&'a [Matrix<'a>]),
+}
+
+impl<'a> Objects<'a> {
+    /// The number of objects.
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Rows(matrix) => matrix.rows(),
+            Self::Series(series) => series.len(),
+        }
+    }
+
+    /// Every object as a matrix, with time along its columns.
+    pub fn iter(self) -> impl ExactSizeIterator<Item = Matrix<'a>> {
+        (0..self.count()).map(move |index| match self {
+            Self::Rows(matrix) => matrix.slice(index..index + 1),
+            Self::Series(series) => series[index],
+        })
+    }
+
+    pub(crate) fn slice(self, range: Range<usize>) -> Self {
+        match self {
+            Self::Rows(matrix) => Self::Rows(matrix.slice(range)),
+            Self::Series(series) => Self::Series(&series[range]),
+        }
+    }
+}
+
+/// Where the distances go.
+#[derive(Debug)]
+pub enum Output<'a> {
+    /// All of them: condensed, in SciPy's order, for one set, and row by row for two.
+    Doubles(&'a mut [f64]),
+    /// The same, rounded to single precision.
+    Singles(&'a mut [f32]),
+    /// The `k` nearest to each object of the first set, nearest first and ties by index.
+    /// Within one set an object is not its own neighbour. Where fewer than `k` distances are
+    /// defined, the row ends in index -1 and distance NaN.
+    Nearest {
+        /// Neighbours per object.
+        k: usize,
+        /// Their positions, `k` per object.
+        indices: &'a mut [i64],
+        /// Their distances.
+        distances: &'a mut [f64],
+    },
+}
+
+/// One request: compare `a` with `b`, or with itself where there is no `b`.
+pub struct Job<'a> {
+    /// The first set, whose objects are the rows of the result.
+    pub a: Objects<'a>,
+    /// The second set.
+    pub b: Option<Objects<'a>>,
+    /// Where the result goes.
+    pub output: Output<'a>,
+    /// Threads and interruption.
+    pub runner: &'a Runner<'a>,
+}
+
+/// A distance, as the driver sees it.
+pub(crate) trait Metric<'a>: Sync {
+    /// Consecutive objects, in whatever form makes a pair cheap.
+    type Block: Send + Sync;
+    /// Buffers that one thread reuses.
+    type Scratch: Default + Send;
+
+    fn plan(&self) -> Plan;
+
+    fn prepare(
+        &self,
+        objects: Objects<'a>,
+        scratch: &mut Self::Scratch,
+        watch: &mut Watch,
+    ) -> Result<Self::Block>;
+
+    /// Writes the distances from `tile.rows` of `a` to every object of `b`.
+    fn fill(
+        &self,
+        a: &Self::Block,
+        b: &Self::Block,
+        tile: &mut Tile,
+        scratch: &mut Self::Scratch,
+        watch: &mut Watch,
+    ) -> Result<()>;
+}
+
+/// What a metric tells the driver about its size.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Plan {
+    /// Objects per block.
+    pub block: usize,
+    /// Rows per tile; divides `block`.
+    pub strip: usize,
+    /// The work of preparing one object.
+    pub object_work: f64,
+    /// The work of one pair.
+    pub pair_work: f64,
+}
+
+/// The distances from some objects of one block to those of another.
+#[derive(Debug, Default, Clone)]
+pub(crate) struct Tile {
+    /// Positions in the first block.
+    pub rows: Range<usize>,
+    /// Whether the blocks are the same, and only columns past the row are read.
+    upper: bool,
+    stride: usize,
+    values: Vec<f64>,
+}
+
+impl Tile {
+    pub fn reset(&mut self, rows: Range<usize>, columns: usize, upper: bool) {
+        self.stride = columns.next_multiple_of(LANES);
+        self.values.resize(self.values.len().max(rows.len() * self.stride), 0.0);
+        (self.rows, self.upper) = (rows, upper);
+    }
+
+    #[inline(always)]
+    pub fn wants(&self, row: usize, column: usize) -> bool {
+        !self.upper || column > row
+    }
+
+    /// For metrics that take one pair at a time.
+    pub fn fill_each(
+        &mut self,
+        columns: usize,
+        mut distance: impl FnMut(usize, usize) -> Result<f64>,
+    ) -> Result<()> {
+        for row in self.rows.clone() {
+            for column in if self.upper { row + 1 } else { 0 }..columns {
+                self.row(row)[column] = distance(row, column)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// One row, padded to whole vectors.
+    #[inline(always)]
+    pub fn row(&mut self, row: usize) -> &mut [f64] {
+        &mut self.values[(row - self.rows.start) * self.stride..][..self.stride]
+    }
+}
+
+/// Fills the tile of `rows` (positions in the whole set) against the numbered block.
+type Fill<'a> =
+    Box<dyn FnMut(Range<usize>, usize, &mut Tile, &mut Watch) -> Result<()> + Send + 'a>;
+
+/// Prepared objects with the metric's type erased, so that each output is compiled once.
+struct Pairs<'a> {
+    plan: Plan,
+    rows: usize,
+    columns: usize,
+    one_set: bool,
+    new_fill: &'a (dyn Fn() -> Fill<'a> + Sync),
+}
+
+impl<'a> Job<'a> {
+    /// Both sets, or the one.
+    pub(crate) fn sets(&self) -> impl Iterator<Item = Objects<'a>> + use<'a> {
+        std::iter::once(self.a).chain(self.b)
+    }
+
+    /// The length that all rows share, for the metrics that compare them point by point.
+    pub(crate) fn points(&self) -> Result<usize> {
+        let mut lengths = Vec::new();
+        for set in self.sets() {
+            let Objects::Rows(matrix) = set else {
+                return Err(crate::Error::Invalid(
+                    "this metric needs a 2-D array, with rows of one length; only 'dtw' takes \
+                     ragged lists and genes x times matrices"
+                        .into(),
+                ));
+            };
+            lengths.push(matrix.columns());
+        }
+        let (first, last) = (lengths[0], lengths[lengths.len() - 1]);
+        ensure!(first == last, "the rows have {first} points in one input and {last} in the other");
+        ensure!(first > 0, "the rows have no points");
+        Ok(first)
+    }
+
+    pub(crate) fn run<M: Metric<'a>>(self, metric: &M) -> Result<()> {
+        let plan = metric.plan();
+        let prepare = |set: Objects<'a>| {
+            let (work, blocks) =
+                (plan.object_work * set.count() as f64, pieces(0..set.count(), plan.block));
+            self.runner.map(work, blocks, |scratch, block, watch| {
+                metric.prepare(set.slice(block), scratch, watch)
+            })
+        };
+        let (a, b) = (prepare(self.a)?, self.b.map(prepare).transpose()?);
+        let (a, b) = (&a, b.as_ref().unwrap_or(&a));
+        let (columns, one_set) = (self.b.unwrap_or(self.a).count(), self.b.is_none());
+        let condensed = one_set && !matches!(self.output, Output::Nearest { .. });
+        let new_fill = || -> Fill {
+            let mut scratch = M::Scratch::default();
+            Box::new(move |rows, column_block, tile, watch| {
+                let (row_block, first) = (rows.start / plan.block, rows.start % plan.block);
+                let upper = condensed && row_block == column_block;
+                tile.reset(first..first + rows.len(), plan.block.min(columns), upper);
+                metric.fill(&a[row_block], &b[column_block], tile, &mut scratch, watch)
+            })
+        };
+        let pairs = Pairs { plan, rows: self.a.count(), columns, one_set, new_fill: &new_fill };
+        match self.output {
+            Output::Doubles(out) => distances::write(&pairs, out, |value| value, self.runner),
+            Output::Singles(out) => distances::write(&pairs, out, |v| v as f32, self.runner),
+            Output::Nearest { k, indices, distances } => {
+                nearest::write(&pairs, k, indices, distances, self.runner)
+            }
+        }
+    }
+}

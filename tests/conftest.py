@@ -1,0 +1,77 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+import genetempo as gt
+from genetempo import _core
+from genetempo.cli import main
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=int(os.environ.get("GENETEMPO_EXAMPLES", 40)),
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def simd_levels():
+    """Iterate over the result of calling this to repeat a check at every level the CPU has."""
+
+    def each():
+        for level in _core.simd_levels():
+            _core.set_simd_level(level)
+            yield level
+
+    yield each
+    _core.set_simd_level(_core.simd_levels()[0])
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("GENETEMPO_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("the real data sets are absent; set GENETEMPO_DATA to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cell_cycle_files(data):
+    return sorted(data.glob("cell_cycle/*/*.tsv.gz"), key=lambda path: path.name)
+
+
+@pytest.fixture(scope="session")
+def yeast(cell_cycle_files):
+    return [gt.read(path, unit="min") for path in cell_cycle_files]
+
+
+@pytest.fixture(scope="session")
+def small():
+    return gt.simulate.cell_cycle(4, 600, 60)
+
+
+@pytest.fixture
+def files(small, tmp_path):
+    """The small simulation as TSV files."""
+    paths = [tmp_path / f"{course.name}.tsv" for course in small.courses]
+    for course, path in zip(small.courses, paths, strict=True):
+        course.to_frame().round(4).to_csv(path, sep="\t")
+    return paths
+
+
+@pytest.fixture
+def run():
+    """Runs a command, and returns its result once its exit status is as expected."""
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(main, [str(a) for a in arguments], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run

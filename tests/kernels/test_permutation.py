@@ -1,0 +1,68 @@
+from itertools import product
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import kstest
+
+import genetempo as gt
+from strategies import table
+
+
+def exact_pvalues(X):
+    """From every possible null profile."""
+    centred = X - X.mean(axis=1, keepdims=True)
+    null = np.array(list(product(*centred.T))).var(axis=1) * X.shape[1] / (X.shape[1] - 1)
+    return (null >= X.var(axis=1)[:, None] * (1 - 1e-12)).mean(axis=1)
+
+
+@pytest.mark.parametrize("shape", [(1, 3), (3, 2), (7, 5), (40, 3), (300, 2)])
+@pytest.mark.parametrize("ties", [False, True])
+def test_matches_full_enumeration(shape, ties, simd_levels):
+    X = np.round(table(0, *shape), 0 if ties else 9)
+    for _ in simd_levels():
+        result = gt.regulation_test(X)
+        assert_allclose(result.statistic, X.var(axis=1), atol=1e-15)
+        assert_allclose(result.pvalue, exact_pvalues(X), atol=0.004)
+
+
+@pytest.mark.parametrize("times", [4, 10, 20])
+@pytest.mark.parametrize("gaps", [0, 0.3])
+def test_pvalues_are_uniform_on_noise(times, gaps):
+    pvalues = gt.regulation_test(table(times, 20_000, times, gaps=gaps) + 5).pvalue
+    pvalues = pvalues[~np.isnan(pvalues)]
+    assert kstest(pvalues, "uniform").pvalue > 0.01
+    assert np.mean(pvalues < 0.05) == pytest.approx(0.05, abs=0.005)
+
+
+def test_batched_draws_are_as_precise_as_independent_ones():
+    X = np.random.default_rng(0).standard_t(3, size=(2000, 12))
+    repeats = np.array([gt.regulation_test(X, n_resamples=5000, rng=s).pvalue for s in range(200)])
+    repeats = repeats[:, repeats.mean(axis=0) < 0.99]
+    p = repeats.mean(axis=0)
+    assert np.median(repeats.var(axis=0) / (p * (1 - p) / 5000)) < 1.2
+
+
+def test_extreme_genes():
+    X = table(1, 500, 20)
+    X[0] = np.arange(20) % 2 * 50
+    X[1], X[2], X[3, 1:] = 0.1, np.nan, np.nan
+    assert_array_equal(gt.regulation_test(X, n_resamples=999).pvalue[:4], [1e-3, 1, np.nan, np.nan])
+    assert_array_equal(gt.regulation_test(np.ones((3, 4))).pvalue, 1)
+    assert np.isnan(gt.regulation_test(np.full((2, 4), np.nan)).pvalue).all()
+
+
+def test_the_seed_alone_fixes_the_result():
+    X = table(2, 3000, 12, gaps=0.05)
+    one, many = (gt.regulation_test(X, rng=7, threads=threads).pvalue for threads in (1, 5))
+    assert_array_equal(one, many)
+    assert not np.array_equal(one, gt.regulation_test(X, rng=8).pvalue)
+
+
+def test_bad_input_is_named():
+    with pytest.raises(ValueError, match="infinite value in X at row 1, column 0"):
+        gt.regulation_test([[1, 2], [np.inf, 2]])
+    with pytest.raises(ValueError, match="at least 2 time points"):
+        gt.regulation_test([[1], [2]])
+    with pytest.raises(ValueError, match="n_resamples must be at least 1"):
+        gt.regulation_test(np.eye(3), n_resamples=0)
