@@ -1,6 +1,8 @@
 import os
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
@@ -75,3 +77,26 @@ def run():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def go2012_files(data):
+    return [next(data.glob(f"go/2012/*.{kind}.gz")) for kind in ("obo", "gaf")]
+
+
+@pytest.fixture(scope="session")
+def go2012(go2012_files):
+    return gt.read_obo(go2012_files[0]), gt.read_gaf(go2012_files[1])
+
+
+@pytest.fixture(scope="session")
+def tumours():
+    """Thirty samples in three classes, which differ in shape and not in level."""
+    rng, classes = np.random.default_rng(0), np.arange(30) % 3
+    values = (
+        rng.normal(size=(3, 40))[classes] + rng.normal(0, 0.8, (30, 40)) + rng.normal(0, 4, (30, 1))
+    )
+    samples = pd.Index([f"s{number}" for number in range(30)], name="sample")
+    return pd.DataFrame(values, samples, [f"g{n}" for n in range(40)]), pd.Series(
+        [*"ABC"] * 10, samples
+    )

@@ -1,6 +1,6 @@
 """Fuse, compare and time gene-expression time courses.
 
-Importing this package loads NumPy alone; what needs pandas or matplotlib loads on first use.
+Importing this package loads NumPy alone; what needs more loads on first use.
 """
 
 from importlib import import_module
@@ -11,50 +11,116 @@ from genetempo.alignment import CourseAlignment, align, dtw
 from genetempo.course import TimeCourse
 from genetempo.experiments import common_genes
 from genetempo.kernels.aggregation import aggregate, aggregation_trace
+from genetempo.kernels.hmm import forward_backward, viterbi
 from genetempo.kernels.pairwise import cdist, metrics, neighbors, pdist
-from genetempo.kernels.permutation import regulation_test
+from genetempo.kernels.permutation import periodicity_test, regulation_test
+from genetempo.kernels.separation import ibsa, isa
+from genetempo.kernels.settings import settings
 from genetempo.kernels.warping import Alignment, align_all
 
 if TYPE_CHECKING:
     from genetempo import simulate
+    from genetempo.evaluation.clustering import cluster
+    from genetempo.evaluation.consensus import consensus
+    from genetempo.evaluation.go import GoDistances, genes_under, go_distances
+    from genetempo.evaluation.ontology import Annotations, Ontology, read_gaf, read_obo
+    from genetempo.evaluation.ranking import MetricComparison, compare_metrics, rank_metrics
+    from genetempo.fusion.imputation import impute
+    from genetempo.fusion.pasting import paste
+    from genetempo.fusion.periods import estimate_period
     from genetempo.fusion.result import Fusion
     from genetempo.fusion.sign import InvertedSignError
     from genetempo.fusion.workflow import fuse
     from genetempo.io.courses import read, read_experiments
+    from genetempo.io.samples import read_pvalues, read_samples
     from genetempo.report import plots
+    from genetempo.timing.gaussian import GaussianHMM
+    from genetempo.timing.timing_hmm import TimingHMM
+    from genetempo.timing.workflow import Timing, compare_timing
+    from genetempo.transformer import NeighborsTransformer
 
-_LAZY_MODULES = {"plots": "report.plots", "simulate": "simulate"}
+_LAZY_MODULES = {"dask": "dask", "plots": "report.plots", "simulate": "simulate"}
 _LAZY_NAMES = {
+    "Annotations": "evaluation.ontology",
     "Fusion": "fusion.result",
+    "GaussianHMM": "timing.gaussian",
+    "GoDistances": "evaluation.go",
     "InvertedSignError": "fusion.sign",
+    "MetricComparison": "evaluation.ranking",
+    "NeighborsTransformer": "transformer",
+    "Ontology": "evaluation.ontology",
+    "Timing": "timing.workflow",
+    "TimingHMM": "timing.timing_hmm",
+    "cluster": "evaluation.clustering",
+    "compare_metrics": "evaluation.ranking",
+    "compare_timing": "timing.workflow",
+    "consensus": "evaluation.consensus",
+    "estimate_period": "fusion.periods",
     "fuse": "fusion.workflow",
+    "genes_under": "evaluation.go",
+    "go_distances": "evaluation.go",
+    "impute": "fusion.imputation",
+    "paste": "fusion.pasting",
+    "rank_metrics": "evaluation.ranking",
     "read": "io.courses",
     "read_experiments": "io.courses",
+    "read_gaf": "evaluation.ontology",
+    "read_obo": "evaluation.ontology",
+    "read_pvalues": "io.samples",
+    "read_samples": "io.samples",
 }
 
 __all__ = [
     "Alignment",
+    "Annotations",
     "CourseAlignment",
     "Fusion",
+    "GaussianHMM",
+    "GoDistances",
     "InvertedSignError",
+    "MetricComparison",
+    "NeighborsTransformer",
+    "Ontology",
     "TimeCourse",
+    "Timing",
+    "TimingHMM",
     "__version__",
     "aggregate",
     "aggregation_trace",
     "align",
     "align_all",
     "cdist",
+    "cluster",
     "common_genes",
+    "compare_metrics",
+    "compare_timing",
+    "consensus",
     "dtw",
+    "estimate_period",
+    "forward_backward",
     "fuse",
+    "genes_under",
+    "go_distances",
+    "ibsa",
+    "impute",
+    "isa",
     "metrics",
     "neighbors",
+    "paste",
     "pdist",
+    "periodicity_test",
     "plots",
+    "rank_metrics",
     "read",
     "read_experiments",
+    "read_gaf",
+    "read_obo",
+    "read_pvalues",
+    "read_samples",
     "regulation_test",
+    "settings",
     "simulate",
+    "viterbi",
 ]
 
 

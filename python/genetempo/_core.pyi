@@ -1,23 +1,33 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 _Floats: TypeAlias = NDArray[np.float64]
+_Control: TypeAlias = tuple[int | None, Callable[[float], object] | None]
 _Aligned: TypeAlias = tuple[float, NDArray[np.intp], _Floats]
 
 __all__ = [
     "__version__",
     "align_all",
     "align_costs",
+    "baum_welch",
     "distances",
     "dtw",
+    "forward_backward",
+    "ibsa",
+    "impute_by_regression",
+    "impute_from_donors",
+    "isa",
     "metrics",
     "nearest",
+    "ontology_distances",
+    "periodicity_test",
     "regulation_test",
     "set_simd_level",
     "simd_levels",
+    "viterbi",
 ]
 __version__: str
 
@@ -28,9 +38,54 @@ def distances(request: object, out: _Floats | NDArray[np.float32]) -> None: ...
 def nearest(request: object, k: int, indices: NDArray[np.int64], distances: _Floats) -> None: ...
 def dtw(a: _Floats, b: _Floats, options: Mapping[str, object]) -> float: ...
 def align_all(
-    series: Sequence[_Floats], options: Mapping[str, object], threads: int | None
+    series: Sequence[_Floats], options: Mapping[str, object], control: _Control
 ) -> list[_Aligned]: ...
 def align_costs(costs: _Floats, options: Mapping[str, object]) -> _Aligned: ...
 def regulation_test(
-    values: _Floats, draws: int, seed: int, threads: int | None
+    values: _Floats, draws: int, seed: int, control: _Control
 ) -> tuple[_Floats, _Floats]: ...
+def periodicity_test(
+    values: _Floats,
+    times: Sequence[float],
+    period: float,
+    shuffles: int,
+    seed: int,
+    control: _Control,
+) -> list[_Floats]: ...
+def forward_backward(problem: object, posteriors: _Floats) -> _Floats: ...
+def viterbi(problem: object, states: NDArray[np.int64]) -> _Floats: ...
+def baum_welch(
+    problem: object, training: object, priors: Sequence[Sequence[float]]
+) -> tuple[list[list[float]], bool]: ...
+def isa(
+    distances: _Floats,
+    classes: NDArray[np.int64],
+    with_curve: bool,
+    scratch: NDArray[np.uint64],
+    control: _Control,
+) -> tuple[float, int, _Floats]: ...
+def ibsa(
+    distances: _Floats,
+    biological: _Floats,
+    with_areas: bool,
+    scratch: NDArray[np.uint64],
+    control: _Control,
+) -> tuple[float, _Floats]: ...
+def ontology_distances(
+    parents: Sequence[Sequence[tuple[int, float]]],
+    corpus: Sequence[Sequence[int]],
+    genes: Sequence[Sequence[int]],
+    measure: str,
+    out: _Floats,
+    control: _Control,
+) -> None: ...
+def impute_by_regression(
+    values: _Floats, mean: Sequence[float], precision: _Floats, out: _Floats, control: _Control
+) -> None: ...
+def impute_from_donors(
+    values: _Floats,
+    donors: tuple[_Floats, NDArray[np.int64], _Floats],
+    warp: Mapping[str, object] | None,
+    out: _Floats,
+    control: _Control,
+) -> None: ...

@@ -11,7 +11,7 @@ import numpy as np
 from genetempo import units
 from genetempo.gene_ids import GeneIndex, as_gene_list
 from genetempo.kernels.arguments import Floats, Indices, as_floats
-from genetempo.scale import LOG_SCALES, check_scale, detect_scale, to_log
+from genetempo.scale import LOG_SCALES, LogScale, check_scale, detect_scale
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -33,8 +33,8 @@ def group_means(values: Floats, groups: Indices) -> Floats:
 def _average_replicates(values: Floats, groups: Indices, scale: str) -> Floats:
     if scale in LOG_SCALES:
         return group_means(values.T, groups).T
-    logs, offset = to_log(values, scale)
-    return np.maximum(np.exp2(group_means(logs.T, groups).T) - offset, 0)
+    logged = LogScale(values, scale)
+    return logged.undo(group_means(logged.logs.T, groups).T)
 
 
 def _frozen(array: Floats) -> Floats:
@@ -153,7 +153,8 @@ class TimeCourse:
         """On a log2 scale, counts normalised for depth first. Logged values stay as they are."""
         if self.scale in LOG_SCALES:
             return self
-        logs, offset = to_log(self.values, self.scale)
+        logged = LogScale(self.values, self.scale)
+        logs, offset = logged.logs, logged.offset
         what = "counts normalised for depth" if self.scale == "counts" else "linear values"
         note = f"took log2 of {what}" + (f", after adding {offset:.3g}" if offset else "")
         return replace(self, values=logs, scale="log", notes=(*self.notes, note))

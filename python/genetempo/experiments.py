@@ -21,22 +21,23 @@ if TYPE_CHECKING:
 Courses: TypeAlias = "Iterable[TimeCourse] | Mapping[str, TimeCourse | pd.DataFrame]"
 
 
-def _as_course(given: object, name: str, scale: str) -> TimeCourse:
+def as_course(given: object, name: str | None = None, scale: str = "auto") -> TimeCourse:
+    """A course as it is or a DataFrame converted, under this name and scale if they are given."""
     if isinstance(given, TimeCourse):
-        scale = given.scale if scale == "auto" else scale
+        name, scale = name or given.name, given.scale if scale == "auto" else scale
         unchanged = (given.name, given.scale) == (name, scale)
         return given if unchanged else replace(given, name=name, scale=scale)
+    label = name or "the course"
     if not hasattr(given, "columns"):
-        found = type(given).__name__
-        raise TypeError(f"{name} must be a TimeCourse or a DataFrame, not {found}")
+        raise TypeError(f"{label} must be a TimeCourse or a DataFrame, not {type(given).__name__}")
     try:
         return TimeCourse.from_frame(given, name, scale=scale)  # type: ignore[arg-type]
     except ValueError as error:
-        raise ValueError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from error
+        raise ValueError(f"{label}: {str(error).removeprefix(f'{label}: ')}") from error
 
 
-def named_courses(courses: Courses, scale: str = "auto") -> dict[str, TimeCourse]:
-    """Two or more courses by distinct names, in one unit."""
+def named_courses(courses: Courses, scale: str, most: int) -> dict[str, TimeCourse]:
+    """From two to `most` courses by distinct names, in one unit."""
     check_scale(scale)
     named: list[tuple[str, object]]
     if isinstance(courses, TimeCourse) or hasattr(courses, "columns"):
@@ -50,12 +51,14 @@ def named_courses(courses: Courses, scale: str = "auto") -> dict[str, TimeCourse
         ]
     if len(named) < 2:
         raise ValueError(f"at least two experiments are needed, not {len(named)}")
+    if len(named) > most:
+        raise ValueError(f"at most {most} experiments can be given, not {len(named)}")
     name, count = Counter(name for name, _ in named).most_common(1)[0]
     if count > 1:
         raise ValueError(
             f"{count} experiments are named {name!r}; give a mapping of distinct names"
         )
-    converted = in_one_unit([_as_course(course, name, scale) for name, course in named])
+    converted = in_one_unit([as_course(course, name, scale) for name, course in named])
     return {str(course.name): course for course in converted}
 
 
@@ -70,6 +73,13 @@ def in_one_unit(courses: Sequence[TimeCourse]) -> list[TimeCourse]:
     return [course.in_unit(stated[0] if stated else None) for course in courses]
 
 
+def no_common_genes(courses: Sequence[TimeCourse]) -> ValueError:
+    ids = "; ".join(
+        f"{course.name or 'one'} has {examples(course.genes)}" for course in courses[:10]
+    )
+    return ValueError(f"the experiments have no genes in common: {ids}")
+
+
 def common_genes(courses: Sequence[TimeCourse]) -> list[TimeCourse]:
     """The courses with only the genes that all have, in the first one's order and spelling."""
     genes = courses[0].genes
@@ -78,8 +88,7 @@ def common_genes(courses: Sequence[TimeCourse]) -> list[TimeCourse]:
     rows = np.array([course.gene_index.rows(genes) for course in courses])
     shared = np.flatnonzero((rows != ABSENT).all(axis=0))
     if shared.size == 0:
-        ids = "; ".join(f"{c.name or 'one'} has {examples(c.genes)}" for c in courses[:10])
-        raise ValueError(f"the experiments have no genes in common: {ids}")
+        raise no_common_genes(courses)
     kept = tuple(genes[row] for row in shared.tolist())
     return [
         replace(course, values=course.values[own[shared]], genes=kept)

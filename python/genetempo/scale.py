@@ -13,6 +13,7 @@ LOG_SCALES = ("log_ratio", "log")
 _LARGEST_LOG = 40
 # With this added, Poisson noise has an SD of at most 0.26 in log2, whatever the count.
 PSEUDOCOUNT = 8
+_LEAST_DISPERSION = 1e-3
 
 
 def check_scale(scale: str) -> str:
@@ -63,10 +64,33 @@ def _offset(values: Floats, scale: str) -> float:
     return float(np.quantile(detected, 0.1)) if detected.size else 1
 
 
-def to_log(values: Floats, scale: str) -> tuple[Floats, float]:
-    """Log2 of linear values or of depth-normalised counts, and the offset added first."""
-    if (values < 0).any():
-        raise ValueError(f"scale is '{scale}', but some values are negative, as log ratios are")
-    offset = _offset(values, scale)
-    normalised = values / size_factors(values) if scale == "counts" else values
-    return np.log2(normalised + offset), offset
+class LogScale:
+    """Log2 of linear values, or of counts normalised for depth, after adding an offset."""
+
+    def __init__(self, values: Floats, scale: str) -> None:
+        if (values < 0).any():
+            raise ValueError(f"scale is '{scale}', but some values are negative, as log ratios are")
+        self.offset = _offset(values, scale)
+        self.depths = size_factors(values) if scale == "counts" else np.ones(values.shape[1])
+        self.logs: Floats = np.log2(values / self.depths + self.offset)
+
+    def undo(self, logs: Floats) -> Floats:
+        """Back to the values' own scale, at the usual depth."""
+        return np.maximum(np.exp2(logs) - self.offset, 0)
+
+
+def count_reliability(counts: Floats) -> Floats:
+    """Per gene, the factor that shrinks its logs until Poisson noise is no larger than the usual.
+
+    The usual noise is the well-covered genes' variance beyond Poisson, their dispersion.
+    """
+    depths, observed = size_factors(counts), np.maximum((~np.isnan(counts)).sum(axis=1), 1)
+    normalised, shot = counts / depths, float(np.mean(1 / depths))
+    means = np.nansum(normalised, axis=1) / observed
+    variances = np.nansum((normalised - means[:, None]) ** 2, axis=1) / np.maximum(observed - 1, 1)
+    covered = means >= np.median(means)
+    excess = (variances - shot * means)[covered] / np.maximum(means[covered], 1) ** 2
+    dispersion = max(float(np.median(excess)), _LEAST_DISPERSION)
+    poisson = shot * means / (means + PSEUDOCOUNT) ** 2
+    reliability: Floats = np.sqrt(dispersion / (dispersion + poisson))
+    return reliability

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import re
 from datetime import timedelta
+from itertools import pairwise
 from numbers import Real
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -37,7 +39,14 @@ REPLICATE = re.compile(
     re.IGNORECASE,
 )
 _CLOCK = re.compile(r"(\d+)(?::|\s*h\s*)([0-5]\d)(?::([0-5]\d)|\s*(?:m|min))?", re.IGNORECASE)
+_SAMPLE_WORD = re.compile(
+    r"(^|.*[\W_])(s|sample|gsm|[sed]rr|p|pt|patient|array|lane|id)", re.IGNORECASE
+)
 _TIME_WORD = re.compile(rf"(?:^|{_GAP})(?:t|x|tp|time|time ?point)$", re.IGNORECASE)
+
+
+class NoTimesError(ValueError):
+    """The columns of a table are not a time course."""
 
 
 class TimeLabel(NamedTuple):
@@ -79,10 +88,19 @@ def parse_label(label: object) -> TimeLabel | None:
 
 
 def look_numbered(labels: Sequence[TimeLabel]) -> bool:
-    """Whether these are samples counted off, as T1, T2, T3 are."""
-    numbers = sorted({label.time for label in labels})
-    counts_up = numbers == [numbers[0] + step for step in range(len(numbers))]
-    return counts_up and not any(label.unit or label.bare for label in labels)
+    """Whether these are samples counted off, as T1, T2, T3 or GSM85863, GSM85870 are."""
+    if any(label.unit or label.bare for label in labels):
+        return False
+    numbers, name = sorted({label.time for label in labels}), labels[0].experiment
+    steps = [later - earlier for earlier, later in pairwise(numbers)]
+    if set(steps) <= {1} or _SAMPLE_WORD.fullmatch(name):
+        return True
+    # Times start near 0, and are round or spread out; a list of samples with some left out is not.
+    is_ragged = steps != sorted(steps) and math.gcd(*map(int, numbers)) == 1
+    is_late = numbers[0] > max(numbers[-1] / 2, 100)
+    return (
+        bool(name) and numbers[0] != 0 and (is_late or is_ragged or 2 * steps.count(1) > len(steps))
+    )
 
 
 def to_times(
@@ -92,7 +110,7 @@ def to_times(
     shown, unit = examples([str(label) for label in spelled], 4), units.canonical(unit)
     stated = {label.unit for label in labels if label.unit}
     if not unit and len(labels) > 1 and look_numbered(labels):
-        raise ValueError(
+        raise NoTimesError(
             f"the columns ({shown}) look numbered, not timed. If those numbers are the times, "
             f"state their unit (unit= or --unit); otherwise {HOW_TO_GIVE_TIMES}"
         )

@@ -32,11 +32,11 @@ def test_the_papers_end_time_and_binomial_weights():
     merge = merge_chain(matrices, [np.linspace(0, end, 10) for end in ends])
     assert merge.order in (list(range(9)), list(range(8, -1, -1)))
     assert merge.times[-1] == pytest.approx(272.05, abs=0.005)
-    assert_allclose(merge.shares(), [comb(8, k) / 256 for k in range(9)])
+    assert_allclose(merge.shares, [comb(8, k) / 256 for k in range(9)])
 
 
 def test_yeast_agrees_with_the_prototype(yeast, data):
-    fusion = gt.fuse(yeast, flip=["pramila_inverted"], method="chain")
+    fusion = gt.fuse(yeast, flip=["pramila_inverted"], method="chain", imputation="linear")
     selection = fusion.selection
     assert len(selection) == 5508
     assert 290 <= selection["selected"].sum() <= 360

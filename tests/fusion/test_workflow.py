@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import genetempo as gt
-from genetempo.fusion.preparation import interpolate
+from genetempo.interpolation import interpolate
 from strategies import table
 
 
@@ -42,8 +42,9 @@ def test_similar_lists_the_others_nearest_first(fusion):
         gt.dtw(scores.profile(gene), scores.profile(g), normalize=True) for g in similar.index
     ]
     assert_allclose(similar, expected)
-    with pytest.raises(ValueError, match="was not selected"):
-        fusion.similar(fusion.selection["consensus"].idxmax())
+    assert len(fusion.similar(fusion.selection["consensus"].idxmax(), 3)) == 3
+    with pytest.raises(ValueError, match="no experiment has usable values of gene 'x'"):
+        fusion.similar("x")
 
 
 def test_a_stranger_agrees_least(small):
@@ -115,7 +116,7 @@ def test_interpolation_follows_uneven_times():
         (list, {"alpha": 1e-12}, "no gene selected: the smallest consensus"),
         (list, {"genes": ["x"]}, "no gene selected: none of the given genes"),
         (list, {"top": 2.5}, "top must be"),
-        (list, {"top": 3, "genes": ["G001"]}, "not both"),
+        (list, {"top": 3, "genes": ["G001"]}, "only one of"),
         (list, {"flip": ["exp9"]}, "cannot flip 'exp9'"),
         (list, {"method": "magic"}, "unknown method"),
         (list, {"scale": "counts"}, "negative"),

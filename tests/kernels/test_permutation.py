@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import permutations, product
 
 import numpy as np
 import pytest
@@ -66,3 +66,39 @@ def test_bad_input_is_named():
         gt.regulation_test([[1], [2]])
     with pytest.raises(ValueError, match="n_resamples must be at least 1"):
         gt.regulation_test(np.eye(3), n_resamples=0)
+
+
+def fourier(x, times, period):
+    return (x - x.mean(axis=-1, keepdims=True)) @ np.exp(2j * np.pi * times / period)
+
+
+@pytest.mark.parametrize("ties", [False, True])
+@pytest.mark.parametrize("shuffles", [50_000, 50_002])
+def test_periodicity_matches_every_permutation(ties, shuffles, simd_levels):
+    X, times = table(3, 19, 6, ties=ties, gaps=0.15), np.array([0, 5, 10, 20, 35, 37.0])
+    expected = []
+    for row in X:
+        x, t = row[~np.isnan(row)], times[~np.isnan(row)]
+        own, null = fourier(x, t, 20), np.abs(fourier(np.array(list(permutations(x))), t, 20))
+        expected.append([own, np.mean(null >= abs(own) - 1e-9)])
+    own, pvalues = np.transpose(expected)
+    for _ in simd_levels():
+        result = gt.periodicity_test(X, times, 20, n_resamples=shuffles)
+        found = result.statistic * np.exp(2j * np.pi * np.nan_to_num(result.peak_time) / 20)
+        assert_allclose(found, own, atol=1e-12)
+        assert_allclose(result.pvalue, pvalues.real, atol=0.01)
+
+
+def test_periodicity_at_its_extremes():
+    times = np.arange(24) * 5.0
+    X = [np.cos((times - 17) * np.pi / 30), np.eye(24)[3], np.full(24, 0.1), np.full(24, np.nan)]
+    result = gt.periodicity_test(X, times, 60, n_resamples=1000)
+    assert_array_equal(result.pvalue, [1 / 1001, 1, 1, np.nan])
+    assert_allclose(result.peak_time, [17, 15, np.nan, np.nan])
+
+
+def test_periodicity_is_uniform_on_noise_at_any_thread_count():
+    X, times = table(4, 4000, 14, gaps=0.05), np.arange(14) ** 1.3
+    one, many = (gt.periodicity_test(X, times, 11, threads=threads).pvalue for threads in (1, 4))
+    assert_array_equal(one, many)
+    assert kstest(one, "uniform").pvalue > 0.01

@@ -5,7 +5,10 @@ from __future__ import annotations
 import click
 
 from genetempo._core import __version__
+from genetempo.cli.compare import cluster, distances
+from genetempo.cli.evaluate import evaluate
 from genetempo.cli.fuse import demo, fuse
+from genetempo.cli.timing import timing
 
 
 class _Commands(click.Group):
@@ -13,12 +16,14 @@ class _Commands(click.Group):
         """Turns bad input into a message and exit status 1."""
         try:
             return super().invoke(ctx)
-        except (ValueError, OSError, MemoryError) as error:
+        except (ValueError, TypeError, OSError, MemoryError) as error:
             raise click.ClickException(str(error) or "out of memory") from error
 
 
 @click.group(
-    cls=_Commands, commands=[fuse, demo], context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Commands,
+    commands=[fuse, timing, distances, evaluate, cluster, demo],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="genetempo")
 def main() -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import genetempo as gt
-from genetempo.cli.options import INPUT, CountOrFraction, reading, running
+from genetempo.cli.options import INPUT, CountOrFraction, reading, running, settings_by_name
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -40,13 +40,43 @@ def _tables(fusion: gt.Fusion) -> dict[str, pd.DataFrame]:
 @click.option(
     "--top", type=CountOrFraction(), help="Select this many genes instead: 200, 0.05 or 5%."
 )
+@click.option("--fdr", type=float, help="Select by this false discovery rate instead.")
 @click.option("--genes", type=INPUT, help="Select the genes listed in this file instead.")
 @click.option(
     "--method",
-    type=click.Choice(["chain"]),
-    default="chain",
+    type=click.Choice(["template", "chain"]),
+    default="template",
     show_default=True,
-    help="How to merge.",
+    help="How to merge; chain is the published method.",
+)
+@click.option(
+    "--period",
+    "periods",
+    metavar="[NAME=]PERIOD",
+    multiple=True,
+    callback=settings_by_name,
+    help=(
+        "Select by periodicity too: auto, one period for all, or one experiment's. Repeat for more."
+    ),
+)
+@click.option(
+    "--pvalues",
+    type=INPUT,
+    help="Your own p-values, a row per gene, in place of the regulation test's.",
+)
+@click.option(
+    "--min-experiments",
+    type=click.IntRange(1),
+    help="Keep genes that at least this many experiments have; by default all.",
+)
+@click.option(
+    "--imputation",
+    type=click.Choice(["regression", "knn", "dtw", "linear"]),
+    default="regression",
+    show_default=True,
+)
+@click.option(
+    "--all-genes", is_flag=True, help="Also write every gene's fused profile, selected or not."
 )
 @click.option(
     "--flip",
@@ -64,7 +94,13 @@ def fuse(
     alpha: float,
     top: float | None,
     genes: Path | None,
+    fdr: float | None,
     method: str,
+    periods: dict[str, Any],
+    pvalues: Path | None,
+    min_experiments: int | None,
+    imputation: str,
+    all_genes: bool,
     flip: tuple[str, ...],
     no_flip: bool,
     out: Path,
@@ -84,16 +120,26 @@ def fuse(
     from genetempo.cli.results import deliver
     from genetempo.io.collection import read_all, read_genes
 
+    courses = read_all(files, **how_to_read)
+    # A period without a name is that of every experiment that has none of its own.
+    usual = {str(course.name): periods.get("", "auto") for course in courses}
     try:
         fusion = gt.fuse(
-            read_all(files, **how_to_read),
+            courses,
             alpha=alpha,
             top=top,
             genes=read_genes(genes) if genes else None,
+            fdr=fdr,
             method=method,
+            periods=usual | {name: period for name, period in periods.items() if name}
+            if periods
+            else None,
+            pvalues=gt.read_pvalues(pvalues) if pvalues else None,
+            min_experiments=min_experiments,
+            imputation=imputation,
             flip=flip if flip or no_flip else None,
             rng=seed,
-            threads=threads,
+            progress=True,
         )
     except gt.InvertedSignError as error:
         remedy = " ".join(f"--flip {shlex.quote(name)}" for name in error.remedy)
@@ -101,7 +147,8 @@ def fuse(
         raise click.ClickException(message) from error
     from genetempo.report.fusion_page import fusion_page
 
-    deliver(fusion_page(fusion), _tables(fusion))
+    everything = {"all_genes": fusion.carry().to_frame()} if all_genes else {}
+    deliver(fusion_page(fusion), _tables(fusion) | everything)
 
 
 @click.command()
@@ -116,7 +163,7 @@ def demo(out: Path, seed: int, threads: int | None) -> None:
     from genetempo.report.fusion_page import fusion_page
 
     simulation = gt.simulate.cell_cycle(rng=seed)
-    fusion = gt.fuse(simulation.courses, rng=seed, threads=threads)
+    fusion = gt.fuse(simulation.courses, rng=seed)
     page, found = fusion_page(fusion), len(set(fusion.ranked) & set(simulation.regulated))
     truth = (
         f" The data are simulated: {found} of the {len(simulation.regulated)} truly periodic "

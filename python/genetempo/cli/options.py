@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from genetempo import _core
+from genetempo.kernels.settings import settings
 from genetempo.scale import SCALES
 
 if TYPE_CHECKING:
@@ -15,6 +18,9 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound="Callable[..., Any]")
 
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
+METRIC = click.Choice(
+    [name for names, _ in _core.metrics() for name in names], case_sensitive=False
+)
 
 
 def _all(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -24,6 +30,11 @@ def _all(*options: Callable[[Command], Command]) -> Callable[[Command], Command]
         return command
 
     return decorate
+
+
+def _use_threads(context: click.Context, _: click.Parameter, threads: int | None) -> int | None:
+    context.with_resource(settings(threads=threads))
+    return threads
 
 
 def running(default_out: str | None = None) -> Callable[[Command], Command]:
@@ -41,7 +52,10 @@ def running(default_out: str | None = None) -> Callable[[Command], Command]:
             help="Fixes every random draw.",
         ),
         click.option(
-            "--threads", type=click.IntRange(1), help="At most this many; by default all cores."
+            "--threads",
+            type=click.IntRange(1),
+            callback=_use_threads,
+            help="At most this many; by default all cores.",
         ),
     )
 
@@ -76,6 +90,47 @@ def reading(command: Command) -> Command:
             multiple=True,
             help="Use only this experiment. Repeat for more.",
         ),
+    )(command)
+
+
+def gene_ontology(command: Command) -> Command:
+    return _all(
+        click.option("--ontology", type=INPUT, help="The Gene Ontology, as an OBO file."),
+        click.option("--annotations", type=INPUT, help="The genes' terms, as a GAF file."),
+    )(command)
+
+
+def rows_option(command: Command) -> Command:
+    text = (
+        "What to compare; by default the genes of a time course, and the samples of any other "
+        "table."
+    )
+    return click.option("--rows", type=click.Choice(["genes", "samples"]), help=text)(command)
+
+
+def settings_by_name(
+    _: click.Context, __: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, Any]:
+    """NAME=VALUE pairs. A value is a number, true or false if it can be, and otherwise text."""
+    pairs = {}
+    for text in texts:
+        name, _equals, value = text.rpartition("=")
+        try:
+            pairs[name] = json.loads(value.lower().replace("inf", "Infinity"))
+        except ValueError:
+            pairs[name] = value
+    return pairs
+
+
+def metric_options(command: Command) -> Command:
+    text = "An option of the metric, such as p=3, radius=2 or min_overlap=5. Repeat for more."
+    return click.option(
+        "--option",
+        "options",
+        metavar="NAME=VALUE",
+        multiple=True,
+        callback=settings_by_name,
+        help=text,
     )(command)
 
 

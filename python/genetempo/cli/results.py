@@ -6,9 +6,10 @@ import hashlib
 import json
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
+import numpy as np
 
 from genetempo._core import __version__
 from genetempo.io.output import write_all, write_tsv
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
     import pandas as pd
+    from numpy.typing import NDArray
 
     from genetempo.report.page import Page
 
@@ -32,27 +34,29 @@ def _text(content: str) -> Callable[[Path], object]:
     return lambda path: path.write_text(content, encoding="utf-8", errors="backslashreplace")
 
 
-def deliver(page: Page, tables: Mapping[str, pd.DataFrame]) -> None:
-    """Writes the running command's tables, report and record into its `--out`."""
+def deliver(page: Page, results: Mapping[str, pd.DataFrame | NDArray[Any]]) -> None:
+    """Writes the running command's tables and arrays, report and record into its `--out`."""
     context = click.get_current_context()
     arguments, out = context.params, context.params["out"]
-    given = [
-        item
+    given = (
+        value if isinstance(value, tuple) else [value]
         for name, value in arguments.items()
         if name != "out"
-        for item in (value if isinstance(value, tuple) else [value])
-    ]
-    inputs = [item for item in given if isinstance(item, Path)]
+    )
+    inputs = [item for items in given for item in items if isinstance(item, Path)]
+    writers: dict[str, Callable[[Path], object]] = {}
+    for name, result in results.items():
+        if isinstance(result, np.ndarray):
+            writers[f"{name}.npy"] = partial(np.save, arr=result)
+        else:
+            writers[f"{name}.tsv"] = partial(write_tsv, result)
     record = {
-        "format": 1,
         "version": __version__,
         "command": context.info_name,
         "arguments": arguments,
         "seed": arguments["seed"],
         "inputs": [{"path": path, "sha256": _checksum(path)} for path in inputs],
-    }
-    writers: dict[str, Callable[[Path], object]] = {
-        f"{name}.tsv": partial(write_tsv, table) for name, table in tables.items()
+        "outputs": list(writers),
     }
     writers["report.html"] = _text(page.html())
     writers["run.json"] = _text(json.dumps(record, indent=2, default=str) + "\n")
@@ -63,4 +67,4 @@ def deliver(page: Page, tables: Mapping[str, pd.DataFrame]) -> None:
         click.echo(f"  - {note}")
     if len(page.notes) > _MOST_NOTES:
         click.echo(f"  - and {len(page.notes) - _MOST_NOTES} more notes, in the report")
-    click.echo(f"Wrote {out / 'report.html'}, with the tables beside it.")
+    click.echo(f"Wrote {', '.join(writers)} to {out}")

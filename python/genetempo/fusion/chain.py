@@ -2,34 +2,60 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from itertools import combinations, pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from genetempo.course import zscore
-from genetempo.fusion.merge import Merge
+from genetempo.fusion.merge import nearest_chain
 from genetempo.kernels.warping import align_all
 
 if TYPE_CHECKING:
     from genetempo.kernels.arguments import Floats, Indices
 
+MOST_CHAINED = 60
+"""The chain takes O(n^3) alignments of ever longer matrices."""
 
-def nearest_chain(distances: Floats) -> list[int]:
-    """From the closest pair, keeps adding whichever is nearest to either end, at that end."""
-    free = np.where(np.eye(len(distances)), np.inf, distances)
-    chain = [int(index) for index in np.unravel_index(free.argmin(), free.shape)]
-    while len(chain) < len(free):
-        free[:, chain] = np.inf
-        end, nearest = np.unravel_index(free[[chain[0], chain[-1]]].argmin(), (2, len(free)))
-        chain.insert(len(chain) if end else 0, int(nearest))
-    return chain
+
+@dataclass(frozen=True)
+class Chain:
+    """A `Merge` that is linear: each fused column is a weighted mean of original ones."""
+
+    times: Floats
+    order: list[int]
+    distances: list[Floats]
+    weights: list[Floats]
+    """Per experiment, its times x the fused times."""
+
+    @property
+    def shares(self) -> Floats:
+        return np.array([weights.sum() / len(self.times) for weights in self.weights])
+
+    @property
+    def outside(self) -> list[int]:
+        return [0] * len(self.weights)
+
+    def apply(self, scores: list[Floats]) -> Floats:
+        values, weights = np.hstack(scores), np.vstack(self.weights)
+        fused: Floats = np.nan_to_num(values) @ weights / (np.isfinite(values) @ weights)
+        return fused
+
+    def aligned(self, scores: list[Floats]) -> list[Floats]:
+        pairs = zip(scores, self.weights, strict=True)
+        return [matrix @ (weights / weights.sum(axis=0)) for matrix, weights in pairs]
+
+    def spread(self, scores: list[Floats]) -> Floats:
+        variance = self.apply([matrix**2 for matrix in scores]) - self.apply(scores) ** 2
+        spread: Floats = np.sqrt(np.maximum(variance, 0))
+        return spread
 
 
 def _align(
     matrices: list[Floats], threads: int | None
 ) -> tuple[Floats, dict[tuple[int, int], Indices]]:
-    # A gene that cancelled out in an earlier round says nothing about the alignment.
+    # A gene that is absent, or cancelled out in an earlier round, says nothing about the path.
     scores = [np.nan_to_num(zscore(matrix), copy=False) for matrix in matrices]
     alignments = align_all(scores, normalize=True, threads=threads)
     distances, paths = np.zeros((len(scores), len(scores))), {}
@@ -39,9 +65,9 @@ def _align(
     return distances, paths
 
 
-def merge_chain(matrices: list[Floats], times: list[Floats], threads: int | None = None) -> Merge:
+def merge_chain(scores: list[Floats], times: list[Floats], threads: int | None = None) -> Chain:
     """Merges neighbours in the chain, round after round, until one matrix is left."""
-    rounds, distances = [], []
+    matrices, rounds, distances = [np.nan_to_num(matrix) for matrix in scores], [], []
     while len(matrices) > 1:
         between, paths = _align(matrices, threads)
         order = nearest_chain(between)
@@ -59,4 +85,6 @@ def merge_chain(matrices: list[Floats], times: list[Floats], threads: int | None
             np.add.at(parents[a], i, child / 2)
             np.add.at(parents[b], j, child / 2)
         weights = parents
-    return Merge(times[0], weights, rounds[0][0], distances)
+    # After some fifty halvings two times can round to one, and a course's times are distinct.
+    distinct = np.r_[True, np.diff(times[0]) > 0]
+    return Chain(times[0][distinct], rounds[0][0], distances, [w[:, distinct] for w in weights])

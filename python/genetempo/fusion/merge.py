@@ -1,9 +1,8 @@
-"""What every merge method gives: weights from the experiments' columns to the fused ones."""
+"""What every merge method gives, and what is read off it."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -13,36 +12,58 @@ if TYPE_CHECKING:
     from genetempo.kernels.arguments import Floats
 
 
-@dataclass(frozen=True)
-class Merge:
-    times: Floats
-    weights: list[Floats]
-    """Per experiment, its times x the fused times. A fused column's weights sum to 1 over all."""
-    order: list[int]
-    distances: list[Floats]
-    """Per round, between the matrices of that round."""
+class Merge(Protocol):
+    """A fitted alignment. It takes z-scores, a matrix per experiment; a gene that an experiment
+    lacks is a row of NaN there."""
 
-    def apply(self, matrices: list[Floats]) -> Floats:
-        fused: Floats = np.hstack(matrices) @ np.vstack(self.weights)
-        return fused
+    @property
+    def times(self) -> Floats: ...
 
-    def spread(self, matrices: list[Floats]) -> Floats:
-        """The weighted SD of the values behind each fused one."""
-        variance = self.apply([matrix**2 for matrix in matrices]) - self.apply(matrices) ** 2
-        spread: Floats = np.sqrt(np.maximum(variance, 0))
-        return spread
+    @property
+    def order(self) -> list[int]: ...
 
+    @property
+    def distances(self) -> list[Floats]:
+        """Per round, between the matrices of that round."""
+
+    @property
     def shares(self) -> Floats:
         """Each experiment's effective weight."""
-        return np.array([weights.sum() / len(self.times) for weights in self.weights])
 
-    def aligned(self, matrices: list[Floats]) -> list[Floats]:
-        """Each experiment alone on the fused clock."""
-        pairs = zip(matrices, self.weights, strict=True)
-        return [matrix @ (weights / weights.sum(axis=0)) for matrix, weights in pairs]
+    @property
+    def outside(self) -> list[int]:
+        """How many of each experiment's time points lie past the ends of the fused axis."""
+
+    def apply(self, scores: list[Floats]) -> Floats:
+        """The fused profiles."""
+
+    def aligned(self, scores: list[Floats]) -> list[Floats]:
+        """Each experiment alone on the fused clock; NaN where it does not reach."""
+
+    def spread(self, scores: list[Floats]) -> Floats:
+        """The weighted SD of the values behind each fused one."""
+
+
+def nearest_chain(distances: Floats) -> list[int]:
+    """From the closest pair, keeps adding whichever is nearest to either end, at that end."""
+    # Experiments that share no selected gene are as far apart as can be.
+    free = np.where(np.eye(len(distances)), np.inf, np.nan_to_num(distances, nan=1e300))
+    chain = [int(index) for index in np.unravel_index(free.argmin(), free.shape)]
+    while len(chain) < len(free):
+        free[:, chain] = np.inf
+        end, nearest = np.unravel_index(free[[chain[0], chain[-1]]].argmin(), (2, len(free)))
+        chain.insert(len(chain) if end else 0, int(nearest))
+    return chain
 
 
 def agreement(aligned: list[Floats]) -> Floats:
     """Per experiment, the mean correlation of its genes with the plain mean of the others."""
-    total = np.sum(aligned, axis=0)
-    return np.array([np.nan_to_num(zscore(own) * zscore(total - own)).mean() for own in aligned])
+    total = sum(np.nan_to_num(own) for own in aligned)
+    count = sum(np.isfinite(own).astype(int) for own in aligned)
+
+    def with_the_rest(own: Floats) -> float:
+        rest = (total - own) / np.where(count > 1, count - 1, np.nan)
+        products = zscore(own + 0 * rest) * zscore(rest)
+        return float(np.nanmean(products)) if np.isfinite(products).any() else np.nan
+
+    return np.array([with_the_rest(own) for own in aligned])

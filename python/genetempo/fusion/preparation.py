@@ -9,43 +9,32 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from genetempo.experiments import common_genes
-from genetempo.gene_ids import ABSENT
+from genetempo.experiments import no_common_genes
+from genetempo.fusion.imputation import fill
+from genetempo.gene_ids import ABSENT, all_genes
+from genetempo.scale import count_reliability
 
 if TYPE_CHECKING:
     from genetempo.course import TimeCourse
-    from genetempo.kernels.arguments import Floats
+    from genetempo.kernels.arguments import Floats, Indices
 
 FEWEST_TIMES = 3
+_FAULTS = np.array(["", "not measured", "more than half missing", "flat"])
 
 
 @dataclass(frozen=True)
 class Prepared:
-    courses: list[TimeCourse]
-    """Complete, with the same genes."""
+    genes: tuple[str, ...]
+    """Those that any experiment can use."""
+    values: list[Floats]
+    """Per experiment, a complete row for each gene, or a row of NaN."""
+    times: list[Floats]
+    tested: Indices
+    """The genes that enough experiments can use."""
     imputed: list[int]
-    """The cells filled in each."""
     dropped: pd.DataFrame
-    """A row for each gene left out: `experiment` and `reason`."""
-
-
-def interpolate(values: Floats, times: Floats) -> Floats:
-    """Fills gaps linearly in time, and those at the ends with the nearest value."""
-    filled, rows = values.copy(), np.flatnonzero(np.isnan(values).any(axis=1))
-    gappy, last = values[rows], len(times) - 1
-    observed, columns = ~np.isnan(gappy), np.arange(len(times))
-    row, column = np.nonzero(~observed)
-    before = np.maximum.accumulate(np.where(observed, columns, -1), axis=1)[row, column]
-    after = np.minimum.accumulate(np.where(observed, columns, last + 1)[:, ::-1], axis=1)
-    after = after[row, last - column]
-    before = np.where(before < 0, np.minimum(after, last), before)
-    after = np.where(after > last, before, after)
-    span = times[after] - times[before]
-    share = (times[column] - times[before]) / np.where(span > 0, span, np.inf)
-    filled[rows[row], column] = gappy[row, before] + share * (
-        gappy[row, after] - gappy[row, before]
-    )
-    return filled
+    """A row for each gene that is not tested: an `experiment` that lacks it, and the `reason`."""
+    notes: list[str]
 
 
 def _without_empty_times(course: TimeCourse) -> TimeCourse:
@@ -61,49 +50,54 @@ def _without_empty_times(course: TimeCourse) -> TimeCourse:
     return replace(course, values=values, times=times, notes=(*course.notes, note))
 
 
-def _faults(course: TimeCourse) -> dict[str, np.ndarray]:
-    values = course.values
-    sparse = 2 * np.isnan(values).sum(axis=1) > len(course.times)
-    flat = np.fmax.reduce(values, axis=1) == np.fmin.reduce(values, axis=1)
-    return {"more than half missing": sparse, "flat": flat & ~sparse}
+def _faults(course: TimeCourse) -> Indices:
+    """Per gene, its position in `_FAULTS`. Judged before normalising, which unflattens counts."""
+    by_time = np.ascontiguousarray(course.values.T)
+    sparse = 2 * np.isnan(by_time).sum(axis=0) > len(by_time)
+    return np.select([sparse, np.fmax.reduce(by_time) == np.fmin.reduce(by_time)], [2, 3])
 
 
-def _absent(courses: list[TimeCourse], shared: TimeCourse) -> list[tuple[str, str | None, str]]:
-    """Each gene that some experiment lacks, once, with the first that lacks it."""
-    spellings: dict[str, str] = {}
-    for course in courses:
-        unshared = np.flatnonzero(shared.gene_index.rows(course.genes) == ABSENT)
-        spellings = {
-            course.genes[row].casefold(): course.genes[row] for row in unshared
-        } | spellings
-    genes = sorted(spellings.values())
-    lacking = np.array([course.gene_index.rows(genes) == ABSENT for course in courses])
-    return [
-        (g, courses[at].name, "not measured")
-        for g, at in zip(genes, lacking.argmax(axis=0), strict=True)
-    ]
-
-
-def prepare(courses: list[TimeCourse]) -> Prepared:
-    # Flat is judged before counts are normalised, which would make a constant gene vary.
+def prepare(
+    courses: list[TimeCourse], fewest: int, imputation: str, threads: int | None
+) -> Prepared:
+    """A gene is tested if at least `fewest` experiments can use it."""
     courses = [_without_empty_times(course) for course in courses]
-    faults = common_genes(courses)
-    joined = common_genes([course.logged() for course in courses])
-    dropped, usable = _absent(courses, joined[0]), np.ones(len(joined[0].genes), bool)
-    for course in faults:
-        for reason, faulty in _faults(course).items():
-            dropped += [
-                (course.genes[row], course.name, reason) for row in np.flatnonzero(faulty & usable)
-            ]
-            usable &= ~faulty
-    table = pd.DataFrame(dropped, columns=["gene", "experiment", "reason"]).set_index("gene")
-    if not usable.any():
-        counts = Counter(f"{reason} in {name}" for _, name, reason in dropped)
+    genes, rows = all_genes([course.gene_index for course in courses])
+    if ((rows != ABSENT).sum(axis=0) < fewest).all():
+        raise no_common_genes(courses)
+    own_faults = [_faults(course) for course in courses]
+    faults = np.array(
+        [np.where(at == ABSENT, 1, own[at]) for own, at in zip(own_faults, rows, strict=True)]
+    )
+    uses = (faults == 0).sum(axis=0)
+
+    lost = np.flatnonzero(uses < fewest)
+    # That a gene was never measured is the plainest reason, so it is given first.
+    blamed = np.where(faults[:, lost] == 0, len(_FAULTS), faults[:, lost]).argmin(axis=0)
+    names = np.array([course.name for course in courses])
+    columns = {"experiment": names[blamed], "reason": _FAULTS[faults[blamed, lost]]}
+    dropped = pd.DataFrame(columns, pd.Index([genes[gene] for gene in lost.tolist()], name="gene"))
+    if len(lost) == len(genes):
+        counts = Counter(dropped["reason"] + " in " + dropped["experiment"])
         why = "; ".join(f"{count} {reason}" for reason, count in counts.items())
-        raise ValueError(f"no gene is usable in every experiment: {why}")
-    genes = tuple(np.array(joined[0].genes, dtype=object)[usable])
+        raise ValueError(f"no gene is usable in {fewest} experiments: {why}")
+
+    kept, matrices, imputed, notes = np.flatnonzero(uses), [], [], []
+    for course, own, at in zip(courses, own_faults, rows[:, kept], strict=True):
+        logged = course.logged()
+        values = np.where(own[:, None] == 0, logged.values, np.nan)
+        imputed.append(int(np.isnan(values[own == 0]).sum()))
+        matrix = fill(values, course.times, imputation, threads)
+        if course.scale == "counts":
+            # This tempers the regulation test alone, since the merge z-scores every gene.
+            matrix *= count_reliability(course.values)[:, None]
+        matrix = matrix[at]
+        matrix[at == ABSENT] = np.nan
+        matrices.append(matrix)
+        notes += [f"{course.name}: {note}" for note in logged.notes]
+    reasons = dropped["reason"].value_counts()
+    notes += [f"left out {n} genes: {reason} in some experiment" for reason, n in reasons.items()]
+    ids, times = tuple(genes[gene] for gene in kept.tolist()), [course.times for course in courses]
     return Prepared(
-        [replace(c, values=interpolate(c.values[usable], c.times), genes=genes) for c in joined],
-        [int(np.isnan(course.values[usable]).sum()) for course in joined],
-        table,
+        ids, matrices, times, np.flatnonzero(uses[kept] >= fewest), imputed, dropped, notes
     )

@@ -8,97 +8,72 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
-from genetempo.gene_ids import ABSENT, as_gene_list, examples
-from genetempo.kernels.aggregation import aggregation_trace
-from genetempo.kernels.permutation import regulation_test
+from genetempo.gene_ids import ABSENT, GeneIndex, examples
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    import pandas as pd
 
-    from genetempo.course import TimeCourse
-    from genetempo.kernels.arguments import Indices, Seed
+    from genetempo.kernels.arguments import Indices, Mask
 
 
 @dataclass(frozen=True)
 class Rule:
-    """Which genes to keep: those given, else the top ones, else those under alpha."""
+    """At most one of `genes`, `top` and `fdr`; without any, the genes under `alpha`."""
 
     alpha: float
     top: float | None
     genes: list[str] | None
+    fdr: float | None
 
-    @classmethod
-    def checked(cls, alpha: float, top: float | None, genes: Iterable[object] | None) -> Rule:
-        if not (isinstance(alpha, Real) and 0 < alpha <= 1):
-            raise ValueError(f"alpha must be above 0 and at most 1, not {alpha!r}")
-        is_count = isinstance(top, Real) and top >= 1 and float(top).is_integer()
-        if top is not None and not (is_count or (isinstance(top, Real) and 0 < top < 1)):
+    def __post_init__(self) -> None:
+        for name, level in (("alpha", self.alpha), ("fdr", 1 if self.fdr is None else self.fdr)):
+            if not (isinstance(level, Real) and 0 < level <= 1):
+                raise ValueError(f"{name} must be above 0 and at most 1, not {level!r}")
+        top = 1 if self.top is None else self.top
+        if not (isinstance(top, Real) and top > 0 and (top < 1 or float(top).is_integer())):
             raise ValueError(f"top must be a count, or a fraction above 0 and up to 1, not {top!r}")
-        if top is not None and genes is not None:
-            raise ValueError("give top or genes, not both")
-        return cls(alpha, top, None if genes is None else list(dict.fromkeys(as_gene_list(genes))))
+        if sum(choice is not None for choice in (self.top, self.genes, self.fdr)) > 1:
+            raise ValueError("give only one of top, genes and fdr")
 
-    def count(self, available: int) -> int:
-        """How many `top` asks for. The whole number 1 is one gene, and 1.0 is all."""
-        top = self.top or 0
-        is_fraction = top <= 1 and not isinstance(top, Integral)
-        return max(1, math.floor(top * available + 0.5)) if is_fraction else int(top)
+    def __str__(self) -> str:
+        if self.genes is not None:
+            return "they were on the given list"
+        if self.top is not None:
+            return "they had the lowest consensus p-values"
+        if self.fdr is not None:
+            return f"they passed a false discovery rate of {self.fdr:g}"
+        return f"their consensus p-value was under {self.alpha:g}"
 
-
-@dataclass(frozen=True)
-class Selection:
-    table: pd.DataFrame
-    ranking: Indices
-    """The genes' rows, most regulated first."""
-    convergence: pd.DataFrame
-    notes: list[str]
-
-    @property
-    def rows(self) -> Indices:
-        return np.flatnonzero(self.table["selected"])
-
-
-def select(courses: list[TimeCourse], rule: Rule, rng: Seed, threads: int | None) -> Selection:
-    seed = int(np.random.default_rng(rng).integers(2**63))
-    # Streams are keyed by name, so the order of the experiments does not change a p-value.
-    streams = [np.random.default_rng([seed, *str(course.name).encode()]) for course in courses]
-    tests = [
-        regulation_test(c.values, rng=s, threads=threads)
-        for c, s in zip(courses, streams, strict=True)
-    ]
-    pvalues = np.column_stack([test.pvalue for test in tests])
-    consensus, counts = aggregation_trace(pvalues, alpha=rule.alpha)
-    # The strongest genes tie at the smallest p-value, and their variance settles it.
-    strength = np.sum([test.statistic / test.statistic.mean() for test in tests], axis=0)
-    ranking = np.lexsort((-strength, consensus))
-
-    genes, notes = courses[0].genes, []
-    selected = np.zeros(len(genes), bool)
-    if rule.genes is not None:
-        rows = courses[0].gene_index.rows(rule.genes)
-        selected[rows[rows != ABSENT]] = True
-        unknown = [gene for gene, row in zip(rule.genes, rows, strict=True) if row == ABSENT]
-        if not selected.any():
-            raise ValueError(
-                f"no gene selected: none of the given genes ({examples(unknown)}) is usable in "
-                f"every experiment, whose ids are {examples(genes)}"
+    def choose(self, table: pd.DataFrame, ranking: Indices) -> tuple[Mask, list[str]]:
+        """Which of the evidence's rows are selected, and any note."""
+        if self.genes is not None:
+            return _listed(list(dict.fromkeys(self.genes)), list(table.index))
+        if self.top is not None:
+            # The whole number 1 is one gene, and 1.0 is all.
+            is_fraction = self.top <= 1 and not isinstance(self.top, Integral)
+            count = (
+                max(1, math.floor(self.top * len(table) + 0.5)) if is_fraction else int(self.top)
             )
-        if unknown:
-            shown = examples(unknown, 10)
-            notes.append(f"{len(unknown)} given genes are not usable in every experiment: {shown}")
-    elif rule.top is not None:
-        selected[ranking[: rule.count(len(genes))]] = True
-    elif not (selected := consensus < rule.alpha).any():
-        raise ValueError(
-            f"no gene selected: the smallest consensus p-value of the {len(genes)} genes is "
-            f"{consensus.min():.3g}, and alpha is {rule.alpha:g}. Raise alpha, or use top or genes"
+            return np.isin(np.arange(len(table)), ranking[:count]), []
+        column, name, level = (
+            ("qvalue", "fdr", self.fdr) if self.fdr else ("consensus", "alpha", self.alpha)
         )
-    columns = {f"p_{course.name}": p for course, p in zip(courses, pvalues.T, strict=True)}
-    table = pd.DataFrame(
-        {"consensus": consensus, "selected": selected, **columns}, pd.Index(genes, name="gene")
-    )
-    iterations = pd.RangeIndex(1, len(counts) + 1, name="iteration")
-    convergence = pd.DataFrame(counts, iterations, ["arithmetic", "geometric", "harmonic"])
-    return Selection(table, ranking, convergence, notes)
+        if not (selected := table[column].to_numpy() < level).any():
+            raise ValueError(
+                f"no gene selected: the smallest {column} of the {len(table)} genes is "
+                f"{table[column].min():.3g}, and {name} is {level:g}. Raise it, or use top or genes"
+            )
+        return selected, []
+
+
+def _listed(wanted: list[str], genes: list[str]) -> tuple[Mask, list[str]]:
+    rows = GeneIndex(genes).rows(wanted)
+    unknown = [gene for gene, row in zip(wanted, rows, strict=True) if row == ABSENT]
+    if len(unknown) == len(wanted):
+        raise ValueError(
+            f"no gene selected: none of the given genes ({examples(unknown)}) is among those "
+            f"that the experiments share ({examples(genes)})"
+        )
+    note = f"{len(unknown)} given genes are not among those tested: {examples(unknown, 10)}"
+    return np.isin(np.arange(len(genes)), rows), [note] * bool(unknown)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from genetempo.io.headings import MISSING
+from genetempo.io.headings import MISSING, is_number
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
@@ -58,7 +58,7 @@ def read_body(text: str, layout: Layout, text_columns: Collection[int]) -> pd.Da
         _refuse_swallowed_rows(body, layout)
     body = body[body.notna().any(axis=1)] if body[0].isna().any() else body
     is_header = body[0].astype(str).str.strip().eq(layout.header[0]) if layout.header[0] else False
-    is_comment = body[0].astype(str).str.match(r"#(?!N/A)(\s|\D*$)")
+    is_comment = body[0].astype(str).str.match(r"#(?!N/A)(\s|\D*$)|```")
     body = body[~(is_header | is_comment)] if np.any(is_header | is_comment) else body
     extra = body.iloc[:, len(layout.header) :].notna().any(axis=1)
     if extra.any():
@@ -76,7 +76,7 @@ def _refuse_swallowed_rows(body: pd.DataFrame, layout: Layout) -> None:
 
 def texts(column: pd.Series) -> list[str]:
     """Trimmed text, without the apostrophe that keeps a spreadsheet from seeing a formula."""
-    cells = column.astype(object).fillna("").astype(str).str.strip()
+    cells = column.astype("string").fillna("").str.strip()
     return cells.str.replace(r"^'(?=[=+\-@])", "", regex=True).tolist()
 
 
@@ -111,6 +111,26 @@ def _with_points(cells: pd.Series, layout: Layout) -> pd.Series:
     return cells.mask(grouped, cells.str.replace(",", "")) if certain else cells
 
 
+def _refuse_thousands_points(values: Floats, layout: Layout) -> None:
+    """Counts such as 12, 870 and 1.150 would silently lose their largest values."""
+    cells = [(row.line, cell) for row in layout.rows for cell in row.cells[1:] if is_number(cell)]
+    dotted = [(line, cell) for line, cell in cells if "." in cell]
+    are_grouped = all(re.fullmatch(_GROUPED_BY["."], cell) for _, cell in dotted)
+    if (
+        dotted
+        and are_grouped
+        and 4 * len(dotted) <= 3 * len(cells)
+        and not ((values < 0) | (values >= 1000)).any()
+    ):
+        fractions = values[values != np.rint(values)]
+        if not (fractions < 1).any() and _decimal_mark(layout) == ".":
+            line, cell = dotted[0]
+            raise ValueError(
+                f"line {line}: among whole numbers, {cell!r} could have a thousands "
+                "separator; write it without, or with more decimals"
+            )
+
+
 def numbers(columns: pd.DataFrame, layout: Layout, place: Callable[[int, int], str]) -> Floats:
     """The columns as floats. `place` describes a cell, given its row and column position."""
     spelled = [at for at, dtype in enumerate(columns.dtypes) if dtype.kind not in "iuf"]
@@ -133,6 +153,7 @@ def numbers(columns: pd.DataFrame, layout: Layout, place: Callable[[int, int], s
         values[parsed.index.get_level_values(1), parsed.index.get_level_values(0)] = parsed
     else:
         values = columns.to_numpy(np.float64)
+    _refuse_thousands_points(values, layout)
     if np.isinf(values).any():
         row, column = np.argwhere(np.isinf(values))[0]
         raise ValueError(f"{place(row, column)}: the value is infinite; leave the cell empty")

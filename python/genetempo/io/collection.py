@@ -8,10 +8,10 @@ from dataclasses import replace
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
+from genetempo.files import naming, stem
 from genetempo.io.courses import read_experiments
 from genetempo.io.formats import sheet_texts
 from genetempo.io.layout import is_corner
-from genetempo.io.text import naming, stem
 
 if TYPE_CHECKING:
     from collections.abc import Sequence

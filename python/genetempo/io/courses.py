@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 from genetempo.course import TimeCourse
+from genetempo.files import naming, stem
 from genetempo.gene_ids import examples
 from genetempo.io.design import experiments, with_sheet
 from genetempo.io.formats import read_sheet, read_tables
 from genetempo.io.headings import is_time_heading
-from genetempo.io.text import naming, stem
 from genetempo.scale import check_scale, detect_scale
 from genetempo.time_labels import to_times
 
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 
     import pandas as pd
 
+    from genetempo.files import Source
     from genetempo.io.design import Design
     from genetempo.io.table import Table
-    from genetempo.io.text import Source
 
 
 def _by_replicate(name: str, design: Design) -> dict[str, Design]:

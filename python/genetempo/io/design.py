@@ -15,6 +15,7 @@ from genetempo.io.headings import find_heading, is_heading, is_time_heading
 from genetempo.time_labels import (
     HOW_TO_GIVE_TIMES,
     REPLICATE,
+    NoTimesError,
     TimeLabel,
     look_numbered,
     parse_label,
@@ -50,7 +51,7 @@ def with_sheet(table: Table, sheet: pd.DataFrame) -> Table:
             f"ignored {len(unlisted)} columns not in the sample sheet: {examples(unlisted)}"
         )
     facts = {name: sheet[name].iloc[rows[found]].tolist() for name in names}
-    samples = [listed[row] for row in rows[found]]
+    samples = [name for name, known in zip(table.samples, found, strict=True) if known]
     return replace(table, values=table.values[:, found], samples=samples, facts=facts, notes=notes)
 
 
@@ -81,8 +82,8 @@ def _from_labels(spelled: list[str]) -> Design:
     for column, cell in enumerate(spelled):
         if label := parse_label(cell):
             design[column] = label
-        elif cell[:1].isdigit():
-            raise ValueError(f"column {cell!r} is not a time; {HOW_TO_GIVE_TIMES}")
+        elif cell[:1].isdigit() or not headings.is_text(cell):
+            raise NoTimesError(f"column {cell!r} is not a time; {HOW_TO_GIVE_TIMES}")
     # In `wt_15_1` and `wt_15_2` the last number counts replicates, and the time comes before it.
     groups = _by_experiment(design)
     if len(groups) > 1 and all(look_numbered([*group.values()]) for group in groups.values()):
@@ -135,10 +136,19 @@ def experiments(table: Table, unit: str | None) -> dict[str, Design]:
         if len({(label.time, label.unit) for label in group.values()}) > 1
         and not np.isnan(table.values[:, list(group)]).all()
     }
-    if not courses:
+    timed = {n: g for n, g in courses.items() if unit or not look_numbered([*g.values()])}
+    # Where most columns are numbered samples, the few that could be times are not.
+    if not timed or 2 * sum(map(len, timed.values())) <= len(design):
+        if numbered := {name: group for name, group in courses.items() if name not in timed}:
+            return numbered
         shown = examples(table.facts.get("title", table.samples))
-        raise ValueError(
+        raise NoTimesError(
             f"the columns ({shown}) are not two or more times with values; {HOW_TO_GIVE_TIMES}"
         )
-    timed = {n: g for n, g in courses.items() if unit or not look_numbered([*g.values()])}
-    return timed or courses
+    used = {column for group in courses.values() for column in group}
+    if "" in courses and (strays := sorted(design.keys() - used)):
+        stray = table.samples[strays[0]]
+        raise ValueError(
+            f"column {stray!r} is labelled unlike the other times; rename or remove it"
+        )
+    return timed

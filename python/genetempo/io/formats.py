@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from genetempo.files import naming, read_text, stem, suffix
 from genetempo.io import geo
 from genetempo.io.cells import read_body, texts
 from genetempo.io.headings import is_plain_time
 from genetempo.io.layout import NoTableError, find_layout
 from genetempo.io.long import long_columns, one_value_a_row
 from genetempo.io.table import Table
-from genetempo.io.text import naming, read_text, stem, suffix
 from genetempo.io.wide import genes_in_rows, has_samples_in_rows, samples_in_rows
 from genetempo.kernels.arguments import as_floats
 
 if TYPE_CHECKING:
-    from genetempo.io.text import Source
+    from genetempo.files import Source
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
@@ -91,7 +91,7 @@ def read_sheet(source: Source | pd.DataFrame) -> pd.DataFrame:
     """A small table of text about samples, such as a sample sheet or a label file."""
     if isinstance(source, pd.DataFrame):
         sheet = source if isinstance(source.index, pd.RangeIndex) else source.reset_index()
-        return sheet.rename(columns=str).astype(object).fillna("").astype(str)
+        return sheet.rename(columns=str).astype("string").fillna("").astype(str)
     with naming(source):
         text = next(iter(sheet_texts(source).values()))
         layout = find_layout(text)

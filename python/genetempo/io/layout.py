@@ -113,7 +113,8 @@ def _header_position(rows: list[Row]) -> int:
     if leading:
         cornered = [at for at in leading if is_corner(rows[at].cells[0])]
         uncommented = [at for at in leading if not rows[at].cells[0].startswith("#")]
-        return max(cornered or uncommented or leading[::-1], key=filled.__getitem__)
+        candidates = cornered or uncommented or leading[::-1]
+        return max(candidates, key=lambda at: sum(map(headings.is_text, rows[at].cells)))
     first, *body = rows[wide[0] :]
     is_short = bool(body) and len(first.cells) + 1 == mode(len(row.cells) for row in body)
     if is_short or not first.cells[0] or _is_clock(_plain_times(first.cells)):

@@ -70,6 +70,8 @@ def _sample_columns(body: pd.DataFrame, layout: Layout, gene_at: int, value_at: 
 def one_value_a_row(text: str, layout: Layout, gene_at: int, value_at: int) -> Table:
     header = layout.header
     body = read_body(text, layout, [at for at in range(len(header)) if at != value_at])
+    is_total = body[gene_at].fillna("").str.fullmatch(headings.SUMMARY_ROW.pattern, case=False)
+    body = body[~(is_total & (body.index == body.index[-1]))]
     rows, genes = pd.factorize(pd.Series(texts(body[gene_at])))
 
     def place(row: int, _: int) -> str:

@@ -43,6 +43,8 @@ def _id_column(layout: Layout) -> int | None:
         cells = list(filter(None, layout.column(at)))
         are_whole = all(map(str.isdigit, cells))
         precedes_ids = any(map(is_text, layout.column(at + 1)))
+        if not cells and is_heading(headings.GENE, heading):
+            raise ValueError(f"the column {heading!r} holds no gene ids")
         if not cells or (are_whole and precedes_ids and heading.lower() in _ROW_NUMBER_HEADINGS):
             continue
         if any(map(is_text, cells)) or (are_whole and not is_plain_time(heading)):
@@ -113,6 +115,8 @@ def samples_in_rows(text: str, layout: Layout) -> Table:
     body = read_body(text, layout, described)
     others = (at for at, heading in enumerate(header) if heading and at not in described)
     measured = [at for at in others if is_numeric(body[at])]
+    if [header[at] for at in measured if is_heading(headings.VALUE, header[at])]:
+        raise ValueError("the table has times and values, but no column of gene ids")
     if not measured:
         raise NoTableError("the table has no column of numbers")
 

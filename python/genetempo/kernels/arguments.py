@@ -63,10 +63,6 @@ def as_count(value: Any, name: str, least: int = 1) -> int:
     return count
 
 
-def as_threads(threads: int | None) -> int | None:
-    return None if threads is None else as_count(threads, "threads")
-
-
 def as_seed(rng: Seed) -> int:
     return int(np.random.default_rng(rng).integers(2**63))
 

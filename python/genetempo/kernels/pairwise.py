@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 
 from genetempo import _core
-from genetempo.kernels.arguments import Floats, allocate, as_count, as_floats, as_threads
+from genetempo.kernels.arguments import Floats, allocate, as_count, as_floats
+from genetempo.kernels.settings import Control, control
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -30,7 +31,7 @@ class Request(NamedTuple):
     metric: str
     times: list[float] | None
     options: dict[str, Any]
-    threads: int | None
+    control: Control
 
 
 def metrics(*, time_course: bool = True) -> list[str]:
@@ -77,7 +78,7 @@ def _request(
             raise ValueError("the two courses have different times; only 'dtw' compares those")
         times = clocks[0]
     clock = None if times is None else as_floats(times, "times").ravel().tolist()
-    return Request(a, b[0] if b else None, metric, clock, options, as_threads(threads))
+    return Request(a, b[0] if b else None, metric, clock, options, control(threads))
 
 
 def _distances(request: Request, shape: tuple[int, ...], out: NDArray[Any] | None) -> NDArray[Any]:

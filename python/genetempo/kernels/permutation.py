@@ -5,7 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from genetempo import _core
-from genetempo.kernels.arguments import Floats, Seed, as_count, as_matrix, as_seed, as_threads
+from genetempo.kernels.arguments import (
+    Floats,
+    Seed,
+    as_count,
+    as_floats,
+    as_matrix,
+    as_seed,
+)
+from genetempo.kernels.settings import control
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -16,6 +24,14 @@ class RegulationResult(NamedTuple):
 
     statistic: Floats
     pvalue: Floats
+
+
+class PeriodicityResult(NamedTuple):
+    """A value per gene; NaN for a gene with fewer than two observed points."""
+
+    statistic: Floats
+    pvalue: Floats
+    peak_time: Floats
 
 
 def regulation_test(
@@ -34,6 +50,34 @@ def regulation_test(
         threads: At most this many; the result does not depend on it.
     """
     values, draws = as_matrix(X, "X"), as_count(n_resamples, "n_resamples")
-    return RegulationResult(
-        *_core.regulation_test(values, draws, as_seed(rng), as_threads(threads))
+    return RegulationResult(*_core.regulation_test(values, draws, as_seed(rng), control(threads)))
+
+
+def periodicity_test(
+    X: ArrayLike,
+    times: ArrayLike,
+    period: float,
+    *,
+    n_resamples: int = 10_000,
+    rng: Seed = 0,
+    threads: int | None = None,
+) -> PeriodicityResult:
+    """Tests whether each gene oscillates with this period.
+
+    The statistic is |sum of x(t) exp(2 pi i t / period)| over the centred profile, and the null
+    shuffles the gene's own observed values; p = (b + 1) / (B + 1). The peak time is the sum's
+    phase, from 0 to the period.
+
+    Args:
+        X: Genes x times.
+        times: The time of each column; they need not be even.
+        period: In the unit of `times`.
+        n_resamples: B.
+        rng: A seed or a NumPy generator.
+        threads: At most this many; the result does not depend on it.
+    """
+    values, clock = as_matrix(X, "X"), as_floats(times, "times").ravel().tolist()
+    shuffles = as_count(n_resamples, "n_resamples")
+    return PeriodicityResult(
+        *_core.periodicity_test(values, clock, period, shuffles, as_seed(rng), control(threads))
     )

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, Unpack
 
 from genetempo import _core
-from genetempo.kernels.arguments import Floats, Indices, as_floats, as_matrix, as_threads
+from genetempo.kernels.arguments import Floats, Indices, as_floats, as_matrix
 from genetempo.kernels.pairwise import as_series
+from genetempo.kernels.settings import control
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -47,7 +48,9 @@ def distance(a: ArrayLike, b: ArrayLike, options: DtwOptions) -> float:
 
 
 def align_pair(a: ArrayLike, b: ArrayLike, options: DtwOptions) -> Alignment:
-    return Alignment(*_core.align_all([as_floats(a, "a"), as_floats(b, "b")], options, 1)[0])
+    return Alignment(
+        *_core.align_all([as_floats(a, "a"), as_floats(b, "b")], options, (1, None))[0]
+    )
 
 
 def align_costs(cost_matrix: ArrayLike, options: DtwOptions) -> Alignment:
@@ -61,5 +64,5 @@ def align_all(
 
     Each series is 1-D or genes x times. The options are those of `dtw`.
     """
-    aligned = _core.align_all(as_series(series, "series"), options, as_threads(threads))
+    aligned = _core.align_all(as_series(series, "series"), options, control(threads))
     return [Alignment(*fields) for fields in aligned]

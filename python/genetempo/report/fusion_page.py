@@ -19,20 +19,37 @@ _GALLERY_COLUMNS, _GALLERY_SIZE = 3, 6
 # Past this many numbers the page grows slow to open, and the search shows fused profiles alone.
 _MOST_EMBEDDED = 3_000_000
 
-_METHODS = (
-    "Each gene was tested for regulation in each experiment by comparing its variance with that "
-    "of a million profiles assembled from random genes (de Lichtenberg et al. 2005). Its p-values "
-    "were combined by taking their arithmetic, geometric and harmonic means again and again until "
-    "these agreed (Tsiporkova and Boeva 2008). The selected genes were z-scored within each "
-    "experiment, and the experiments aligned by dynamic time warping (Sakoe and Chiba 1978). "
-    "They were then ordered into a chain by distance, and neighbours averaged along their warping "
-    "paths, round after round, until one matrix was left."
+_REGULATION = (
+    "Unless p-values were supplied, each gene was tested for regulation in each experiment by "
+    "comparing its variance with that of a million profiles assembled from random genes "
+    "(de Lichtenberg et al. 2005). "
 )
+_AGGREGATION = (
+    "Its p-values were combined by taking their arithmetic, geometric and harmonic means again and "
+    "again until these agreed (Tsiporkova and Boeva 2008). "
+)
+_PERIODICITY = (
+    "It was also tested for periodicity, against shuffles of its own values, and all its p-values "
+    "were combined through their mean normal score. "
+)
+_MERGES = {
+    "chain": (
+        "The experiments were aligned by dynamic time warping (Sakoe and Chiba 1978) and ordered "
+        "into a chain by distance. Neighbours were averaged along their warping paths, round after "
+        "round, until one matrix was left."
+    ),
+    "template": (
+        "Each experiment was placed on the clock of the most typical one, by repeated time warping "
+        "(Sakoe and Chiba 1978) against the consensus of the others. A gene's fused profile is its "
+        "posterior mean under a Gaussian model whose covariance between times, and each "
+        "experiment's noise, were learnt from the selected genes."
+    ),
+}
 
 
 def finding(fusion: Fusion) -> str:
-    course, agreement = fusion.course, fusion.experiments["agreement"]
-    span = f"{course.times[0]:.3g} to {course.times[-1]:.4g} {course.unit or ''}".strip()
+    course, agreement = fusion.course, fusion.experiments["agreement"].fillna(0)
+    span = f"{course.times[0]:.4g} to {course.times[-1]:.4g} {course.unit or ''}".strip()
     return (
         f"{len(fusion.ranked):,} of {len(fusion.selection):,} genes were selected and fused from "
         f"{len(agreement)} experiments into profiles of {len(course.times)} points ({span}); "
@@ -43,7 +60,7 @@ def finding(fusion: Fusion) -> str:
 
 def _gallery(fusion: Fusion) -> Picture:
     values = fusion.course.values
-    clarity = values.var(axis=1) - (fusion.spread.values**2).mean(axis=1)
+    clarity = values.var(axis=1) - (np.nan_to_num(fusion.spread.values) ** 2).mean(axis=1)
     phases = np.array_split(values.argmax(axis=1).argsort(), min(_GALLERY_SIZE, len(values)))
     genes = [fusion.course.genes[phase[clarity[phase].argmax()]] for phase in phases]
     rows = -(-len(genes) // _GALLERY_COLUMNS)
@@ -62,7 +79,7 @@ def _gallery(fusion: Fusion) -> Picture:
 
 def _search_data(fusion: Fusion) -> dict[str, Any]:
     course, aligned = fusion.course, fusion.aligned
-    if len(aligned) > plots.MOST_NAMED or course.values.size * (len(aligned) + 2) > _MOST_EMBEDDED:
+    if len(aligned) > style.MOST_NAMED or course.values.size * (len(aligned) + 2) > _MOST_EMBEDDED:
         aligned = {}
     lines = np.stack([c.values for c in (course, fusion.spread, *aligned.values())], axis=1)
     hundredths = np.rint(100 * lines[course.gene_index.rows(fusion.ranked)])
@@ -81,14 +98,11 @@ def _search_data(fusion: Fusion) -> dict[str, Any]:
 
 
 def fusion_page(fusion: Fusion) -> Page:
-    overview = [
-        picture("All selected genes.", plots.heat_map, fusion),
-        picture(
-            "The three means disagree at first and meet at the consensus.",
-            plots.convergence,
-            fusion,
-        ),
-    ]
+    is_periodic = "period" in fusion.experiments
+    overview = [picture("All selected genes.", plots.heat_map, fusion, wide=is_periodic)]
+    if not is_periodic:
+        caption = "The three means disagree at first and meet at the consensus."
+        overview.append(picture(caption, plots.convergence, fusion))
     comparison = [
         picture(
             "Distances, with similar experiments side by side.", plots.experiment_distances, fusion
@@ -104,5 +118,12 @@ def fusion_page(fusion: Fusion) -> Page:
         Section("Find a gene", gene_search=_search_data(fusion)),
         Section("The experiments", agreement, comparison, fusion.experiments.loc[fusion.order]),
     ]
+    selection = f"Genes were selected because {fusion.rule}, and z-scored within each experiment. "
+    methods = (
+        _REGULATION
+        + (_PERIODICITY if is_periodic else _AGGREGATION)
+        + selection
+        + _MERGES[fusion.method]
+    )
     cited = [references.FUSION, references.REGULATION, references.DTW]
-    return Page("Fused time courses", finding(fusion), sections, fusion.notes, _METHODS, cited)
+    return Page("Fused time courses", finding(fusion), sections, fusion.notes, methods, cited)

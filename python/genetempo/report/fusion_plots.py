@@ -9,15 +9,13 @@ from matplotlib.ticker import MaxNLocator
 
 from genetempo.alignment import CourseAlignment
 from genetempo.report import style
-from genetempo.report.style import plain, time_label
+from genetempo.report.style import MOST_NAMED, plain, time_label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from genetempo.fusion.result import Fusion
     from genetempo.kernels.warping import Alignment
-
-MOST_NAMED = 16
 
 
 def fused_profile(
@@ -35,7 +33,7 @@ def fused_profile(
     ax.plot(times, fused, color=style.INK, lw=2.4, label="fused")
     ax.set(title=plain(gene), xlabel=time_label(fusion.course.unit), ylabel="Expression (SD)")
     if legend:
-        ax.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
+        style.legend(ax, outside=True)
     return ax
 
 
@@ -101,7 +99,7 @@ def convergence(fusion: Fusion, *, ax: Axes | None = None) -> Axes:
         ax.plot(counts.index, counts, color=colour, marker=marker, label=f"{name} mean")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="Iteration", ylabel="Genes under alpha", ylim=(0, None))
-    ax.legend(frameon=False)
+    style.legend(ax)
     return ax
 
 

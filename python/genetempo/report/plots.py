@@ -1,5 +1,14 @@
 """Every plot. Each draws on `ax=`, or on a new figure, and returns the axes."""
 
+from genetempo.report.evaluation_plots import (
+    cluster_profiles,
+    distance_map,
+    mean_ranks,
+    metric_ranking,
+    nearest_distances,
+    roc_curves,
+    silhouettes,
+)
 from genetempo.report.fusion_plots import (
     alignment,
     convergence,
@@ -8,12 +17,24 @@ from genetempo.report.fusion_plots import (
     fused_profile,
     heat_map,
 )
+from genetempo.report.timing_plots import feature_states, gene_lags, ordering, responses
 
 __all__ = [
     "alignment",
+    "cluster_profiles",
     "convergence",
+    "distance_map",
     "experiment_distances",
     "experiment_weights",
+    "feature_states",
     "fused_profile",
+    "gene_lags",
     "heat_map",
+    "mean_ranks",
+    "metric_ranking",
+    "nearest_distances",
+    "ordering",
+    "responses",
+    "roc_curves",
+    "silhouettes",
 ]

@@ -12,3 +12,15 @@ DTW = (
     "Sakoe H, Chiba S (1978). Dynamic programming algorithm optimization for spoken word "
     "recognition. IEEE Trans Acoust ASSP-26:43-49."
 )
+TIMING = (
+    "Yoneya T, Mamitsuka H (2007). A hidden Markov model-based approach for identifying timing "
+    "differences in gene expression under different experimental factors. Bioinformatics "
+    "23:842-849."
+)
+SEPARATION = (
+    "Jaskowiak PA, Campello RJGB, Costa IG: the intrinsic separation ability (ISA) and its "
+    "biological form (IBSA) for proximity measures."
+)
+CONSENSUS = (
+    "Fern XZ, Brodley CE (2004): the hybrid bipartite graph formulation of cluster ensembles."
+)

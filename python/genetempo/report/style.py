@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import cycle
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 # Okabe and Ito's palette, with yellow last because it is faint on white.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999999", "#F0E442")
 DASHES = ("solid", "dashed", "dotted", "dashdot")
+MOST_NAMED = 16
 INK = "#1a1a1a"
 DIVERGING, SEQUENTIAL = "RdBu_r", "cividis"
 
@@ -40,3 +41,10 @@ def plain(name: object) -> str:
 
 def time_label(unit: str | None, what: str = "Time") -> str:
     return f"{what} ({plain(unit)})" if unit else what
+
+
+def legend(ax: Axes, *, outside: bool = False, title: str | None = None) -> None:
+    """None if the lines are too many to tell apart."""
+    if len(ax.get_legend_handles_labels()[0]) <= MOST_NAMED + 2:
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if outside else {}
+        ax.legend(frameon=False, fontsize="small", title=title, **place)

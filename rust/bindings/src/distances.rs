@@ -4,11 +4,11 @@ use genetempo_core::metrics::METRICS;
 use genetempo_core::pairwise::{Job, Objects, Output};
 use genetempo_core::{Matrix, Runner, dtw as warping};
 use numpy::ndarray::Array2;
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadwriteArrayDyn};
+use numpy::{IntoPyArray, PyArray2, PyReadwriteArrayDyn};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::arrays::{Floats, matrices, matrix};
+use crate::arrays::{Floats, Vector, matrices, matrix};
 use crate::{call, options};
 
 /// A pair with fewer cells times genes keeps the GIL, which would take longer to get back.
@@ -41,7 +41,7 @@ pub struct Request<'py> {
     metric: String,
     times: Option<Vec<f64>>,
     options: Bound<'py, PyDict>,
-    threads: Option<usize>,
+    control: call::Control,
 }
 
 impl Request<'_> {
@@ -53,7 +53,7 @@ impl Request<'_> {
             inputs.push((name, set.objects(name, &mut b_views)?));
         }
         let (a, b) = (inputs[0].1, inputs.get(1).map(|input| input.1));
-        call::run(self.options.py(), self.threads, &inputs, |runner| {
+        call::run(self.options.py(), self.control, &inputs, |runner| {
             metric.run(Job { a, b, output, runner }, &options)
         })
     }
@@ -98,10 +98,10 @@ pub fn dtw(py: Python, a: Floats, b: Floats, options: &Bound<PyDict>) -> PyResul
     if (a.rows() * a.columns()).saturating_mul(b.columns()) < BRIEF {
         return kernel(&Runner::new(1)).map_err(|error| call::explain(error, &inputs));
     }
-    call::run(py, Some(1), &inputs, kernel)
+    call::run(py, call::SERIAL, &inputs, kernel)
 }
 
-type Aligned<'py> = (f64, Bound<'py, PyArray2<isize>>, Bound<'py, PyArray1<f64>>);
+type Aligned<'py> = (f64, Bound<'py, PyArray2<isize>>, Vector<'py>);
 
 fn aligned(py: Python, alignment: warping::Alignment) -> Aligned {
     let cells = alignment.path.into_iter().map(|cell| cell.map(|index| index as isize));
@@ -114,12 +114,12 @@ pub fn align_all<'py>(
     py: Python<'py>,
     series: Vec<Floats>,
     options: &Bound<PyDict>,
-    threads: Option<usize>,
+    control: call::Control,
 ) -> PyResult<Vec<Aligned<'py>>> {
     let (series, options) = (matrices(&series, "each series")?, options::for_dtw(options)?);
     let inputs = [("series", Objects::Series(&series))];
     let all =
-        call::run(py, threads, &inputs, |runner| warping::align_all(&series, &options, runner))?;
+        call::run(py, control, &inputs, |runner| warping::align_all(&series, &options, runner))?;
     Ok(all.into_iter().map(|alignment| aligned(py, alignment)).collect())
 }
 
@@ -131,6 +131,6 @@ pub fn align_costs<'py>(
 ) -> PyResult<Aligned<'py>> {
     let (costs, options) = (matrix(&costs, "cost_matrix")?, options::for_dtw(options)?);
     let alignment =
-        call::run(py, Some(1), &[], |runner| warping::align_costs(costs, &options, runner))?;
+        call::run(py, call::SERIAL, &[], |runner| warping::align_costs(costs, &options, runner))?;
     Ok(aligned(py, alignment))
 }

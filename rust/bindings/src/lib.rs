@@ -3,6 +3,9 @@
 mod arrays;
 mod call;
 mod distances;
+mod evaluation;
+mod hmm;
+mod imputation;
 mod options;
 mod permutation;
 
@@ -17,7 +20,13 @@ mod _core {
     #[pymodule_export]
     use crate::distances::{align_all, align_costs, distances, dtw, metrics, nearest};
     #[pymodule_export]
-    use crate::permutation::regulation_test;
+    use crate::evaluation::{ibsa, isa, ontology_distances};
+    #[pymodule_export]
+    use crate::hmm::{baum_welch, forward_backward, viterbi};
+    #[pymodule_export]
+    use crate::imputation::{impute_by_regression, impute_from_donors};
+    #[pymodule_export]
+    use crate::permutation::{periodicity_test, regulation_test};
 
     #[pymodule_export]
     #[allow(non_upper_case_globals)]
@@ -32,6 +41,6 @@ mod _core {
     /// Makes the whole process use one of them.
     #[pyfunction]
     fn set_simd_level(name: &str) -> PyResult<()> {
-        simd::set_level(name).map_err(crate::call::value_error)
+        simd::set_level(name).map_err(crate::call::python_error)
     }
 }

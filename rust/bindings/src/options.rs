@@ -8,7 +8,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
-use crate::call::value_error;
+use crate::call::python_error;
 
 const DTW_OPTIONS: &str =
     "cost, steps, radius, itakura, open_begin, open_end, penalty, derivative, normalize";
@@ -40,7 +40,7 @@ impl<'py> Keyword<'py> {
     }
 
     fn choice<T: FromStr<Err = Error>>(&self) -> PyResult<T> {
-        self.get::<String>("a name")?.parse().map_err(value_error)
+        self.get::<String>("a name")?.parse().map_err(python_error)
     }
 
     fn open(&self) -> PyResult<dtw::Open> {
@@ -79,7 +79,7 @@ pub fn for_metric(
     times: Option<Vec<f64>>,
     given: &Bound<PyDict>,
 ) -> PyResult<(Entry, metrics::Options)> {
-    let metric = Entry::named(name).map_err(value_error)?;
+    let metric = Entry::named(name).map_err(python_error)?;
     let mut options = metrics::Options { times, ..Default::default() };
     if metric.names[0] == "dtw" {
         options.dtw = for_dtw(given)?;

@@ -15,6 +15,14 @@ pub enum Error {
          forbid it, or a cost on every path is undefined"
     )]
     NoPath(usize, usize),
+    /// The working memory cannot be had.
+    #[error("the work needs {:.2} GB of memory, which is not available; {way_out}", *.bytes as f64 / 1e9)]
+    Memory {
+        /// How much it would take.
+        bytes: usize,
+        /// What the caller can do about it.
+        way_out: &'static str,
+    },
     /// The runner's stop signal was raised.
     #[error("interrupted")]
     Interrupted,
@@ -33,6 +41,19 @@ macro_rules! ensure {
     };
 }
 pub(crate) use ensure;
+
+/// Fails now if this much memory cannot be had; a failed allocation later would abort the process.
+pub(crate) fn ensure_memory(bytes: f64, way_out: &'static str) -> Result<()> {
+    const TOO_LITTLE_TO_ASK: f64 = 4e6;
+    // The rest is for the small buffers beside the ones that were counted.
+    let (mut probe, wanted) = (Vec::<u8>::new(), (1.05 * bytes + TOO_LITTLE_TO_ASK) as usize);
+    if bytes > TOO_LITTLE_TO_ASK && probe.try_reserve_exact(wanted).is_err() {
+        return Err(Error::Memory { bytes: wanted, way_out });
+    }
+    // Without this the compiler removes the allocation, and with it the check.
+    std::hint::black_box(&probe);
+    Ok(())
+}
 
 /// Finds `name` among named choices, or fails with the list of them.
 pub(crate) fn choose<'a, T>(

@@ -16,12 +16,18 @@
 
 pub mod dtw;
 mod error;
+pub mod hmm;
+pub mod imputation;
+mod ladder;
 mod matrix;
 pub mod metrics;
+pub mod ontology;
 pub mod pairwise;
 pub mod parallel;
+pub mod periodicity;
 mod random;
 pub mod regulation;
+pub mod separation;
 pub mod simd;
 
 pub use error::{Error, Result};

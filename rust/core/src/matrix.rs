@@ -63,8 +63,26 @@ impl<'a> Matrix<'a> {
         (0..self.columns).map(move |column| self.get(row, column))
     }
 
+    /// Whether any value passes the test. It scans in memory order, many values at a time.
+    #[inline]
+    pub(crate) fn any(&self, test: impl Fn(f64) -> bool) -> bool {
+        let scan = |values: &[f64]| {
+            values
+                .chunks(256)
+                .any(|chunk| chunk.iter().fold(false, |any, &value| any | test(value)))
+        };
+        let by_rows = if self.column_stride == 1 { *self } else { self.transposed() };
+        if by_rows.rows * by_rows.columns == 0 || by_rows.row_stride == by_rows.columns {
+            return scan(&self.data[..self.rows * self.columns]);
+        }
+        (0..by_rows.rows).any(|row| by_rows.contiguous_row(row).is_some_and(scan))
+    }
+
     /// The row and column of the first infinity, if there is one.
     pub fn first_infinite(&self) -> Option<(usize, usize)> {
+        if !self.any(f64::is_infinite) {
+            return None;
+        }
         (0..self.rows).find_map(|row| Some((row, self.values(row).position(f64::is_infinite)?)))
     }
 

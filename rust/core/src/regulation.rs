@@ -5,7 +5,8 @@
 //! draws reads a run of them from a random start: every draw has the exact null distribution,
 //! and the loads are vectors where independent picks would be gathers.
 
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result, ensure, ensure_memory};
+use crate::ladder::{Ladder, sort_key};
 use crate::matrix::pieces;
 use crate::random::Stream;
 use crate::simd::{LANES, Simd, SimdBase, SimdFloat, Slot, dispatch, load, splat, unroll};
@@ -54,8 +55,8 @@ impl Gene {
         Ok(Self { points, mean, score, inflation: (count / (count - 1.0)).sqrt() })
     }
 
-    fn threshold(&self) -> f64 {
-        self.score * (1.0 - TIE_TOLERANCE)
+    fn threshold(&self) -> u64 {
+        sort_key(self.score * (1.0 - TIE_TOLERANCE))
     }
 }
 
@@ -73,57 +74,13 @@ fn deck(values: Matrix, column: usize, genes: &[Gene], mut stream: Stream) -> Ve
     deck
 }
 
-/// The distinct thresholds of the genes with one number of observed points, indexed for search.
-struct Ladder {
-    points: usize,
-    /// Ascending, with two infinite rungs on top.
-    rungs: Vec<f64>,
-    /// How many rungs lie in earlier cells. Cells are equal ranges of a float's bits.
-    below_cell: Vec<u32>,
-    lowest: u64,
-    shift: u32,
-}
-
-impl Ladder {
-    fn new(points: usize, mut rungs: Vec<f64>) -> Self {
-        rungs.sort_unstable_by_key(|rung| rung.to_bits());
-        rungs.dedup();
-        let lowest = rungs.iter().find(|&&rung| rung > 0.0).map_or(0, |rung| rung.to_bits());
-        let span = rungs[rungs.len() - 1].to_bits() - lowest;
-        let shift = (span / (8 * rungs.len() as u64)).checked_ilog2().map_or(0, |bits| bits + 1);
-        let mut below_cell = vec![0; (span >> shift) as usize + 2];
-        for rung in &rungs {
-            below_cell[(rung.to_bits().saturating_sub(lowest) >> shift) as usize + 1] += 1;
-        }
-        for cell in 1..below_cell.len() {
-            below_cell[cell] += below_cell[cell - 1];
-        }
-        rungs.extend([f64::INFINITY; 2]);
-        Self { points, rungs, below_cell, lowest, shift }
-    }
-
-    /// How many rungs a finite, non-negative score reaches.
-    #[inline(always)]
-    fn climb(&self, score: f64) -> usize {
-        let cell = (score.to_bits().saturating_sub(self.lowest) >> self.shift) as usize;
-        let cell = cell.min(self.below_cell.len() - 2);
-        let first = self.below_cell[cell] as usize;
-        let next = &self.rungs[first..first + 2];
-        // Most cells hold under two rungs, which this settles without a hard-to-predict branch.
-        if next[1] > score {
-            return first + usize::from(next[0] <= score);
-        }
-        let rest = &self.rungs[first..self.below_cell[cell + 1] as usize];
-        first + rest.partition_point(|&rung| rung <= score)
-    }
-}
-
-/// Adds `draws` null scores to each ladder's histogram. Ladders are in order of points.
+/// Adds `draws` null scores to each ladder's histogram. A ladder holds the thresholds of the genes
+/// with one number of observed points, and they come in order of that number.
 #[inline(always)]
 fn draw<S: Simd>(
     simd: S,
     decks: &[Vec<f64>],
-    ladders: &[Ladder],
+    ladders: &[(usize, Ladder)],
     histograms: &mut [Vec<u64>],
     draws: usize,
     mut stream: Stream,
@@ -137,18 +94,18 @@ fn draw<S: Simd>(
                 .filter_map(|deck| deck[stream.below(deck.len() - BATCH)..].first_chunk::<BATCH>()),
         );
         // A gene with gaps meets a null of as many time points, chosen at random.
-        if ladders[0].points < decks.len() {
+        if ladders[0].0 < decks.len() {
             stream.shuffle(&mut runs);
         }
         let mut moments = [[[Slot::default(); 2]; 2]; BATCH / (2 * LANES)];
         let mut used = 0;
-        for (ladder, histogram) in ladders.iter().zip(&mut *histograms) {
+        for (&(points, ref ladder), histogram) in ladders.iter().zip(&mut *histograms) {
             let mut scores = [0.0; BATCH];
-            let per_point = 1.0 / ladder.points as f64;
+            let per_point = 1.0 / points as f64;
             for (group, stored) in moments.iter_mut().enumerate() {
                 let mut sums = [stored[0][0].load(simd), stored[1][0].load(simd)];
                 let mut squares = [stored[0][1].load(simd), stored[1][1].load(simd)];
-                for &run in &runs[used..ladder.points] {
+                for &run in &runs[used..points] {
                     unroll!(half in [0, 1] {
                         let value = load(simd, run, (2 * group + half) * LANES);
                         sums[half] += value;
@@ -164,10 +121,11 @@ fn draw<S: Simd>(
                     score.store_slice(&mut scores[(2 * group + half) * LANES..][..LANES]);
                 });
             }
+            // Setting the top bit makes the sort key of a number that is not negative.
             for &score in &scores[..batch.len()] {
-                histogram[ladder.climb(score)] += 1;
+                histogram[ladder.climb(score.to_bits() | 1 << 63)] += 1;
             }
-            used = ladder.points;
+            used = points;
         }
     }
 }
@@ -178,6 +136,10 @@ pub fn test(values: Matrix, draws: usize, seed: u64, runner: &Runner) -> Result<
     ensure!(draws > 0, "n_resamples must be at least 1");
     ensure!(times >= 2, "the regulation test needs at least 2 time points, not {times}");
     ensure!(u32::try_from(rows).is_ok(), "the regulation test takes at most {} genes", u32::MAX);
+    let threads = runner.threads_for(draws as f64 * times as f64);
+    let bytes = 8 * times * rows.max(2 * SHORTEST_DECK) + rows * (140 + 24 * threads);
+    ensure_memory(bytes as f64, "test fewer genes or times")?;
+    runner.preparing();
     let setup_work = 4.0 * (rows * times) as f64;
     let genes = runner.map(setup_work, pieces(0..rows, 512), |(), rows, watch| {
         watch.spend(4.0 * (rows.len() * times) as f64)?;
@@ -195,12 +157,14 @@ pub fn test(values: Matrix, draws: usize, seed: u64, runner: &Runner) -> Result<
         thresholds[gene.points].push(gene.threshold());
     }
     let thresholds = thresholds.into_iter().enumerate().filter(|(_, rungs)| !rungs.is_empty());
-    let ladders: Vec<_> = thresholds.map(|(points, rungs)| Ladder::new(points, rungs)).collect();
+    let ladders: Vec<_> = thresholds.map(|(points, rungs)| (points, Ladder::new(rungs))).collect();
 
     let draw_work = 0.2 * times as f64 + 3.0 * ladders.len() as f64;
     let tasks = pieces(0..if ladders.is_empty() { 0 } else { draws }, DRAWS_PER_TASK).enumerate();
-    let empty = || ladders.iter().map(|ladder| vec![0; ladder.rungs.len()]).collect::<Vec<_>>();
+    let empty =
+        || ladders.iter().map(|(_, ladder)| vec![0; ladder.levels() + 1]).collect::<Vec<_>>();
     let work = draw_work * draws as f64;
+    runner.stage(0, 1);
     let parts = runner.for_each(work, tasks, empty, |histograms, (task, range), watch| {
         let stream = Stream::new(seed, times + task);
         dispatch!(simd => draw(simd, &decks, &ladders, histograms, range.len(), stream));
@@ -214,9 +178,9 @@ pub fn test(values: Matrix, draws: usize, seed: u64, runner: &Runner) -> Result<
         }
     }
     let pvalue = |gene: &Gene| {
-        let found = ladders.binary_search_by_key(&gene.points, |ladder| ladder.points);
+        let found = ladders.binary_search_by_key(&gene.points, |ladder| ladder.0);
         found.map_or(f64::NAN, |index| {
-            let count = reaching[index][ladders[index].climb(gene.threshold())];
+            let count = reaching[index][ladders[index].1.climb(gene.threshold())];
             (count as f64 + 1.0) / (draws as f64 + 1.0)
         })
     };
@@ -224,22 +188,4 @@ pub fn test(values: Matrix, draws: usize, seed: u64, runner: &Runner) -> Result<
         statistic: genes.iter().map(|gene| gene.score).collect(),
         pvalue: genes.iter().map(pvalue).collect(),
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn climbing_equals_counting() {
-        let mut stream = Stream::new(1, 0);
-        let mut score = || (stream.below(40) as f64).powi(stream.below(5) as i32);
-        for size in 1..60 {
-            let ladder = Ladder::new(2, (0..size).map(|_| score()).collect());
-            for probe in (0..200).map(|_| score()).chain([0.0, 0.5, f64::MAX]) {
-                let expected = ladder.rungs.iter().filter(|&&rung| rung <= probe).count();
-                assert_eq!(ladder.climb(probe), expected);
-            }
-        }
-    }
 }

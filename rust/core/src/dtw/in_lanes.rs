@@ -15,12 +15,15 @@ use crate::simd::*;
 
 /// Two vectors in flight hide the wait for the cell to the left.
 pub(super) const PANEL: usize = 2 * LANES;
+/// Past this a thread's rows of totals would take tens of megabytes.
+pub(super) const LONGEST: usize = 20_000;
 type Column = [Slot; 2];
 const UNREACHED: Column = [Slot::filled(f64::INFINITY); 2];
 
 pub(super) struct InLanes {
     pub options: Options,
     pub usual_length: usize,
+    pub longest: usize,
 }
 
 struct Panel {
@@ -250,7 +253,14 @@ impl<'a> Metric<'a> for InLanes {
         let length = self.usual_length;
         let pair_work = 3.0 + 0.15 * self.options.cells(length, length);
         let strip = if pair_work > 1000.0 { 2 } else { 16 };
-        Plan { block: 512, strip, object_work: 2.0 * length as f64, pair_work }
+        Plan {
+            block: 512,
+            strip,
+            object_work: 2.0 * length as f64,
+            object_bytes: 16 * length + 64,
+            scratch_bytes: 800 * self.longest,
+            pair_work,
+        }
     }
 
     fn prepare(&self, objects: Objects<'a>, _: &mut Scratch, _: &mut Watch) -> Result<Block<'a>> {

@@ -14,7 +14,7 @@ mod wavefront;
 pub use options::{Cost, Open, Options};
 pub use steps::Steps;
 
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, ensure_memory};
 use crate::metrics::lock_step::Scratch;
 use crate::pairwise::{Job, Metric, Objects};
 use crate::{Matrix, Runner};
@@ -75,10 +75,14 @@ pub fn align_all(given: &[Matrix], options: &Options, runner: &Runner) -> Result
     let series = clean(given.iter().copied(), options)?;
     let metric = pair_by_pair(&series, options)?;
     let (plan, count) = (metric.plan(), series.len());
+    runner.preparing();
     let prepared =
         runner.map(plan.object_work * count as f64, series.iter(), |scratch, s, watch| {
             metric.prepare_one(s.values(), scratch, watch)
         })?;
+    let path_bytes = 200.0 + 48.0 * usual_length(&series) as f64;
+    ensure_memory(0.5 * path_bytes * (count as f64).powi(2), "align fewer series at a time")?;
+    runner.stage(0, 1);
     let pairs: Vec<_> = (0..count).flat_map(|a| (a + 1..count).map(move |b| (a, b))).collect();
     runner.map(plan.pair_work * pairs.len() as f64, pairs.into_iter(), |scratch, (a, b), watch| {
         let mut alignment = metric.align((&prepared[a], &prepared[b]), scratch, watch)?;
@@ -105,15 +109,22 @@ pub fn align_costs(costs: Matrix, options: &Options, runner: &Runner) -> Result<
 
 /// DTW as a metric of the pairwise driver.
 pub(crate) fn run(job: Job, options: &Options) -> Result<()> {
+    let values: usize =
+        job.sets().flat_map(Objects::iter).map(|s| 24 + s.rows() * s.columns()).sum();
+    ensure_memory(8.0 * values as f64, "compare fewer series at a time")?;
     let series = clean(job.sets().flat_map(Objects::iter), options)?;
     let values: Vec<Matrix> = series.iter().map(Series::values).collect();
     let (a, b) = values.split_at(job.a.count());
     let columns = job.b.map_or(a.len() / 2, |b| b.count());
     let job = Job { a: Objects::Series(a), b: job.b.map(|_| Objects::Series(b)), ..job };
     let (metric, usual_length) = (pair_by_pair(&series, options)?, usual_length(&series));
+    let longest = series.iter().map(Series::len).max().unwrap_or(0);
     // Lanes are about four times as fast a cell, so long series must fill a quarter of them.
-    if metric.is_one_gene() && (columns >= in_lanes::PANEL / 4 || usual_length <= 32) {
-        job.run(&InLanes { options: *options, usual_length })
+    if metric.is_one_gene()
+        && longest <= in_lanes::LONGEST
+        && (columns >= in_lanes::PANEL / 4 || usual_length <= 32)
+    {
+        job.run(&InLanes { options: *options, usual_length, longest })
     } else {
         job.run(&metric)
     }

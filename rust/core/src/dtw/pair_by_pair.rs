@@ -3,9 +3,11 @@
 use super::costs::{Costs, ManyGenes, OneGene, PointMetric, point_metric, prepare_points};
 use super::wavefront::Wavefront;
 use super::{Alignment, Options};
+use crate::error::{ensure, ensure_memory};
 use crate::metrics::lock_step::{Block, Scratch};
 use crate::pairwise::{Metric, Objects, Plan, Tile};
 use crate::parallel::Watch;
+use crate::simd::LANES;
 use crate::{Matrix, Result};
 
 pub(super) struct PairByPair<'a> {
@@ -43,7 +45,13 @@ impl<'a> PairByPair<'a> {
         watch: &mut Watch,
     ) -> Result<Prepared<'a>> {
         let points = match &self.metric {
-            Some(metric) => prepare_points(&**metric, values, scratch, watch)?,
+            Some(metric) => {
+                ensure_memory(
+                    (8 * self.genes * (values.columns() + 2 * LANES)) as f64,
+                    "use fewer genes",
+                )?;
+                prepare_points(&**metric, values, scratch, watch)?
+            }
             None => Vec::new(),
         };
         Ok(Prepared { values, points })
@@ -53,8 +61,13 @@ impl<'a> PairByPair<'a> {
         &self,
         (a, b): (&Prepared<'a>, &Prepared<'a>),
         scratch: &mut Scratch,
-        run: impl FnOnce(Wavefront) -> T,
-    ) -> T {
+        run: impl FnOnce(Wavefront) -> Result<T>,
+    ) -> Result<T> {
+        let per_point = if self.is_one_gene() { 170 } else { 700 };
+        ensure_memory(
+            (per_point * (a.values.columns() + b.values.columns())) as f64,
+            "use shorter series",
+        )?;
         let costs: &mut dyn Costs = match &self.metric {
             Some(metric) => &mut ManyGenes::new(&**metric, (&a.points, &b.points), scratch),
             None => &mut OneGene::new(a.values, b.values, self.options.cost),
@@ -82,7 +95,7 @@ impl<'a> PairByPair<'a> {
         watch: &mut Watch,
     ) -> Result<Alignment> {
         let (n, m) = (a.values.columns(), b.values.columns());
-        crate::error::ensure!(n > 0 && m > 0, "cannot align a series that has no observed point");
+        ensure!(n > 0 && m > 0, "cannot align a series that has no observed point");
         self.sweep((a, b), scratch, |wavefront| wavefront.align(watch))
     }
 }
@@ -96,7 +109,16 @@ impl<'a> Metric<'a> for PairByPair<'a> {
         let pair_work =
             60.0 * length as f64 + self.options.cells(length, length) * (0.5 + 0.06 * genes);
         let block = if pair_work > 20_000.0 { 1 } else { 16 };
-        Plan { block, strip: 1, object_work: genes * length as f64, pair_work }
+        let object_bytes =
+            if self.is_one_gene() { 64 } else { 8 * (self.genes + 3) * (length + LANES) };
+        Plan {
+            block,
+            strip: 1,
+            object_work: genes * length as f64,
+            object_bytes,
+            scratch_bytes: 0,
+            pair_work,
+        }
     }
 
     fn prepare(

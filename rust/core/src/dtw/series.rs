@@ -25,6 +25,10 @@ impl<'a> Series<'a> {
         let mut series = Self { given, rewritten: None, kept };
         let scattered = given.rows() == 1 && given.contiguous_row(0).is_none();
         if has_gaps || options.derivative || scattered {
+            crate::error::ensure_memory(
+                16.0 * (given.rows() * series.len()) as f64,
+                "use shorter series",
+            )?;
             let mut values = Vec::with_capacity(given.rows() * series.len());
             for gene in 0..given.rows() {
                 values.extend((0..series.len()).map(|time| given.get(gene, series.position(time))));

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::costs::Costs;
 use super::steps::{Neighborhood, REACH, recurrence, with_pattern};
 use super::{Alignment, Options};
+use crate::error::ensure_memory;
 use crate::matrix::pieces;
 use crate::parallel::Watch;
 use crate::simd::*;
@@ -259,6 +260,9 @@ impl<'a> Wavefront<'a> {
         // This interval balances the memory of the checkpoints against that of one triangle.
         let interval = (0.5 * self.options.cells(self.n, self.m).cbrt()) as usize;
         let interval = interval.max(64).next_power_of_two() - self.depth;
+        let saved = 8.0 * self.options.cells(self.n, self.m) * self.depth as f64 / interval as f64;
+        let triangle = 16.0 * ((interval + self.depth) as f64).powi(2);
+        ensure_memory(saved + triangle, "limit the warping with radius")?;
         let (End { total, mut diagonal, mut row }, checkpoints) = self.forward(interval, watch)?;
         if total == INFINITE {
             return Err(Error::NoPath(self.n, self.m));

@@ -145,7 +145,14 @@ impl Metric<'_> for Sorted {
 
     fn plan(&self) -> Plan {
         let points = self.points as f64;
-        Plan { block: 16, strip: 4, object_work: 20.0 * points, pair_work: 8.0 * points }
+        Plan {
+            block: 16,
+            strip: 4,
+            object_work: 20.0 * points,
+            object_bytes: 8 * self.points,
+            scratch_bytes: 48 * self.points,
+            pair_work: 8.0 * points,
+        }
     }
 
     fn prepare(

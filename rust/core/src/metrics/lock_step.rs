@@ -264,7 +264,9 @@ impl<'a, F: Formula> Metric<'a> for LockStep<F> {
         let (object_work, pair_work) = self.plan_work();
         // Long rows come from memory, and a square tile reads the fewest per pair.
         let (block, strip) = if self.points > 2 * CHUNK { (40, 40) } else { (256, 16) };
-        Plan { block, strip, object_work, pair_work }
+        let width = self.formula.width(self.points);
+        let scratch_bytes = (4 * self.points + 2 * width) * size_of::<Slot>();
+        Plan { block, strip, object_work, object_bytes: 8 * (width + 2), scratch_bytes, pair_work }
     }
 
     fn prepare(

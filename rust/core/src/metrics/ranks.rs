@@ -1,5 +1,6 @@
 //! Mid-ranks: by counting across lanes for short rows, and by sorting for long ones.
 
+use crate::ladder::sort_key;
 use crate::simd::*;
 
 /// Up to here, comparing every two points in vectors beats eight sorts.
@@ -12,12 +13,6 @@ pub(crate) struct Ranker {
     keys: Vec<u64>,
     packed: Vec<u64>,
     order: Vec<usize>,
-}
-
-/// An integer that sorts as the value does, with both zeros equal.
-fn sort_key(value: f64) -> u64 {
-    let bits = (value + 0.0).to_bits();
-    if bits >> 63 == 0 { bits | 1 << 63 } else { !bits }
 }
 
 /// 1 where `x` is above `other`, -1 where below, and 0 for a tie or a NaN.

@@ -52,8 +52,12 @@ pub(super) fn write<T: Send>(
     let whole_strips = strips.len() >= STRIPS_PER_THREAD * runner.threads_for(work);
     let blocks_per_task = if whole_strips { block_count } else { 1 };
 
+    let blocks_of =
+        |rows: &Range<usize>| if pairs.one_set { rows.start / plan.block } else { 0 }..block_count;
+    let task_count =
+        strips.clone().map(|rows| blocks_of(&rows).len().div_ceil(blocks_per_task)).sum();
     let tasks = strips.flat_map(move |rows| {
-        let blocks = if pairs.one_set { rows.start / plan.block } else { 0 }..block_count;
+        let blocks = blocks_of(&rows);
         let width = |row, blocks: &Range<usize>| pairs.kept_columns(row, blocks.clone()).len();
         let mut rests: Vec<_> =
             rows.clone().map(|row| take_front(&mut out, width(row, &blocks))).collect();
@@ -64,7 +68,8 @@ pub(super) fn write<T: Send>(
         })
     });
     let new_state = || ((pairs.new_fill)(), Tile::default());
-    runner.for_each(work, tasks, new_state, |(fill, tile), mut task, watch| {
+    // `take` tells the runner how many tasks there are.
+    runner.for_each(work, tasks.take(task_count), new_state, |(fill, tile), mut task, watch| {
         for block in task.blocks {
             fill(task.rows.clone(), block, tile, watch)?;
             for (row, rest) in task.rows.clone().zip(&mut task.outputs) {

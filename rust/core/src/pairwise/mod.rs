@@ -8,7 +8,7 @@ mod nearest;
 
 use std::ops::Range;
 
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, ensure_memory};
 use crate::matrix::pieces;
 use crate::parallel::Watch;
 use crate::simd::LANES;
@@ -116,6 +116,10 @@ pub(crate) struct Plan {
     pub strip: usize,
     /// The work of preparing one object.
     pub object_work: f64,
+    /// The memory that one prepared object takes.
+    pub object_bytes: usize,
+    /// The memory that one thread's scratch takes.
+    pub scratch_bytes: usize,
     /// The work of one pair.
     pub pair_work: f64,
 }
@@ -204,6 +208,11 @@ impl<'a> Job<'a> {
 
     pub(crate) fn run<M: Metric<'a>>(self, metric: &M) -> Result<()> {
         let plan = metric.plan();
+        let objects: f64 = self.sets().map(|set| set.count().next_multiple_of(LANES) as f64).sum();
+        let threads = self.runner.threads_for(objects * objects * plan.pair_work);
+        let bytes = objects * plan.object_bytes as f64 + (threads * plan.scratch_bytes) as f64;
+        ensure_memory(bytes, "compare fewer rows at a time, with cdist or queries")?;
+        self.runner.preparing();
         let prepare = |set: Objects<'a>| {
             let (work, blocks) =
                 (plan.object_work * set.count() as f64, pieces(0..set.count(), plan.block));
@@ -225,6 +234,7 @@ impl<'a> Job<'a> {
             })
         };
         let pairs = Pairs { plan, rows: self.a.count(), columns, one_set, new_fill: &new_fill };
+        self.runner.stage(0, 1);
         match self.output {
             Output::Doubles(out) => distances::write(&pairs, out, |value| value, self.runner),
             Output::Singles(out) => distances::write(&pairs, out, |v| v as f32, self.runner),

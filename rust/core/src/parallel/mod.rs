@@ -40,19 +40,29 @@ pub fn default_threads() -> usize {
 /// How one call runs: on how many threads, and until what stops it.
 pub struct Runner<'a> {
     threads: usize,
-    should_stop: &'a dyn Fn() -> bool,
+    should_stop: &'a dyn Fn(f64) -> bool,
     last_poll: Cell<Option<Instant>>,
+    /// The part of the whole call, from 0 to 1, that the current job stands for.
+    stage: Cell<(f64, f64)>,
+    done: Cell<f64>,
 }
 
 impl<'a> Runner<'a> {
     /// Runs to the end on at most `threads` threads, the caller's included.
     pub fn new(threads: usize) -> Self {
-        Self::interruptible(threads, &|| false)
+        Self::interruptible(threads, &|_| false)
     }
 
-    /// Also calls `should_stop`, on the calling thread only, about 25 times a second.
-    pub fn interruptible(threads: usize, should_stop: &'a dyn Fn() -> bool) -> Self {
-        Self { threads: threads.clamp(1, MOST_THREADS), should_stop, last_poll: Cell::new(None) }
+    /// Also calls `should_stop` with the share of the work done: on the calling thread only, about
+    /// 25 times a second.
+    pub fn interruptible(threads: usize, should_stop: &'a dyn Fn(f64) -> bool) -> Self {
+        Self {
+            threads: threads.clamp(1, MOST_THREADS),
+            should_stop,
+            last_poll: Cell::new(None),
+            stage: Cell::new((0.0, 1.0)),
+            done: Cell::new(0.0),
+        }
     }
 
     /// How many threads a job of this much work is given.
@@ -60,19 +70,36 @@ impl<'a> Runner<'a> {
         ((work / WORK_PER_THREAD) as usize).clamp(1, self.threads)
     }
 
-    fn poll(&self) -> bool {
+    /// Says which of `count` like stages the next jobs belong to, for reporting progress.
+    pub(crate) fn stage(&self, index: usize, count: usize) {
+        self.stage.set((index as f64 / count as f64, 1.0 / count as f64));
+    }
+
+    /// Says that the next jobs are a small part of the call, before its stages.
+    pub(crate) fn preparing(&self) {
+        self.stage.set((0.0, 0.0));
+    }
+
+    fn poll(&self, share_of_stage: f64) -> bool {
         let now = Instant::now();
         let last = self.last_poll.get();
         let due = last.is_some_and(|last| now - last >= POLL_INTERVAL);
         if due || last.is_none() {
             self.last_poll.set(Some(now));
         }
-        due && (self.should_stop)()
+        let (start, length) = self.stage.get();
+        self.done.set(self.done.get().max(start + length * share_of_stage));
+        due && (self.should_stop)(self.done.get())
+    }
+
+    /// Fails if the call should stop; for the gaps between jobs too short to look themselves.
+    pub(crate) fn checkpoint(&self) -> Result<()> {
+        if self.poll(0.0) { Err(Error::Interrupted) } else { Ok(()) }
     }
 
     /// Runs a job that cannot be split on the calling thread.
     pub(crate) fn serial<T>(&self, job: impl FnOnce(&mut Watch) -> Result<T>) -> Result<T> {
-        job(&mut Watch { work: 0.0, should_stop: &|| self.poll() })
+        job(&mut Watch { work: 0.0, should_stop: &|| self.poll(0.0) })
     }
 
     /// Runs every task and returns each thread's state. Threads take tasks in order as they come free.
@@ -83,13 +110,15 @@ impl<'a> Runner<'a> {
         new_state: impl Fn() -> State + Sync,
         run: impl Fn(&mut State, Task, &mut Watch) -> Result<()> + Sync,
     ) -> Result<Vec<State>> {
-        let threads = self.threads_for(work).min(tasks.size_hint().1.unwrap_or(usize::MAX));
+        let (count, finished) = (tasks.size_hint().1.unwrap_or(usize::MAX), AtomicUsize::new(0));
+        let poll = || self.poll(finished.load(Ordering::Relaxed) as f64 / count as f64);
         let (tasks, states) = (Mutex::new(tasks), Mutex::new(Vec::new()));
         let next_task = || tasks.lock().unwrap_or_else(PoisonError::into_inner).next();
-        self.on_threads(threads, &|watch| {
+        on_threads(self.threads_for(work).min(count), &poll, &|watch| {
             let mut state = new_state();
             while let Some(task) = next_task() {
                 run(&mut state, task, watch)?;
+                finished.fetch_add(1, Ordering::Relaxed);
             }
             states.lock().unwrap_or_else(PoisonError::into_inner).push(state);
             Ok(())
@@ -112,42 +141,42 @@ impl<'a> Runner<'a> {
         })?;
         Ok(results.into_iter().flatten().collect())
     }
+}
 
-    /// Runs `job` on the caller and on `threads - 1` helpers. The first error stops them all.
-    fn on_threads(
-        &self,
-        threads: usize,
-        job: &(dyn Fn(&mut Watch) -> Result<()> + Sync),
-    ) -> Result<()> {
-        let Some(helpers) = (threads > 1).then(|| Helpers::reserve(threads - 1)).flatten() else {
-            return self.serial(job);
-        };
-        let (cancelled, first_error) = (AtomicBool::new(false), Mutex::new(None));
-        let fail = |error| {
-            first_error.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
-            cancelled.store(true, Ordering::Relaxed);
-        };
-        let is_cancelled = || cancelled.load(Ordering::Relaxed);
-        let take_part = |should_stop: &dyn Fn() -> bool| {
-            job(&mut Watch { work: 0.0, should_stop }).unwrap_or_else(fail);
-        };
-        helpers.pool.threads.in_place_scope(|scope| {
-            let (running, finished) = mpsc::channel::<()>();
-            for running in vec![running; helpers.count] {
-                scope.spawn(|_| {
-                    take_part(&is_cancelled);
-                    drop(running);
-                });
+/// Runs `job` on the caller and on `threads - 1` helpers. The first error stops them all.
+fn on_threads(
+    threads: usize,
+    poll: &dyn Fn() -> bool,
+    job: &(dyn Fn(&mut Watch) -> Result<()> + Sync),
+) -> Result<()> {
+    let Some(helpers) = (threads > 1).then(|| Helpers::reserve(threads - 1)).flatten() else {
+        return job(&mut Watch { work: 0.0, should_stop: poll });
+    };
+    let (cancelled, first_error) = (AtomicBool::new(false), Mutex::new(None));
+    let fail = |error| {
+        first_error.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
+        cancelled.store(true, Ordering::Relaxed);
+    };
+    let is_cancelled = || cancelled.load(Ordering::Relaxed);
+    let take_part = |should_stop: &dyn Fn() -> bool| {
+        job(&mut Watch { work: 0.0, should_stop }).unwrap_or_else(fail);
+    };
+    helpers.pool.threads.in_place_scope(|scope| {
+        let (running, finished) = mpsc::channel::<()>();
+        for running in vec![running; helpers.count] {
+            scope.spawn(|_| {
+                take_part(&is_cancelled);
+                drop(running);
+            });
+        }
+        take_part(&|| is_cancelled() || poll());
+        while finished.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+            if !is_cancelled() && poll() {
+                fail(Error::Interrupted);
             }
-            take_part(&|| is_cancelled() || self.poll());
-            while finished.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                if !is_cancelled() && self.poll() {
-                    fail(Error::Interrupted);
-                }
-            }
-        });
-        first_error.into_inner().unwrap_or_else(PoisonError::into_inner).map_or(Ok(()), Err)
-    }
+        }
+    });
+    first_error.into_inner().unwrap_or_else(PoisonError::into_inner).map_or(Ok(()), Err)
 }
 
 /// Where a kernel reports its work, and learns that it should stop.
@@ -191,7 +220,7 @@ mod tests {
     #[test]
     fn the_stop_signal_ends_every_thread() {
         for threads in [1, 3] {
-            let outcome = Runner::interruptible(threads, &|| true).map(1e9, 0..3, endless);
+            let outcome = Runner::interruptible(threads, &|_| true).map(1e9, 0..3, endless);
             assert_eq!(outcome, Err(Error::Interrupted));
         }
     }

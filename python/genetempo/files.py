@@ -48,5 +48,8 @@ def naming(source: object) -> Iterator[None]:
     """Puts the file's name in front of any complaint about its content."""
     try:
         yield
-    except ValueError as error:
+    except UnicodeError as error:
         raise ValueError(f"{source}: {error}") from error
+    except ValueError as error:
+        error.args = (f"{source}: {error}",)
+        raise

@@ -1,4 +1,4 @@
-"""Seeded data with a known truth."""
+"""Several experiments that watch one process, for fusion."""
 
 from __future__ import annotations
 

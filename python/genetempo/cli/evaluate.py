@@ -1,0 +1,151 @@
+"""`genetempo evaluate`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import genetempo as gt
+from genetempo.cli.options import INPUT, METRIC, gene_ontology, reading, running
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+
+def _shares(
+    context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]
+) -> list[float]:
+    parts = [part.strip() for text in texts for part in text.split(",")]
+    try:
+        return [
+            float(part.removesuffix("%")) / (100 if part.endswith("%") else 1) for part in parts
+        ]
+    except ValueError:
+        raise click.BadParameter("give shares such as 0.05,0.1 or 5%") from None
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=INPUT)
+@click.option("--labels", type=INPUT, help="The samples' classes, if the table does not hold them.")
+@gene_ontology
+@click.option(
+    "--namespace",
+    type=click.Choice(["BP", "MF", "CC"], case_sensitive=False),
+    default="BP",
+    show_default=True,
+)
+@click.option(
+    "--measure",
+    type=click.Choice(["resnik", "lin", "wang"]),
+    default="resnik",
+    show_default=True,
+    help="The similarity of two terms.",
+)
+@click.option(
+    "--exclude-evidence",
+    metavar="CODE",
+    multiple=True,
+    help="Drop annotations with this evidence, such as IEA.",
+)
+@click.option(
+    "--top",
+    type=click.IntRange(3),
+    default=1000,
+    show_default=True,
+    help="With the Gene Ontology, use this many of the most variable genes.",
+)
+@click.option(
+    "--metric",
+    "metrics",
+    type=METRIC,
+    multiple=True,
+    help="Score only this metric. Repeat for more.",
+)
+@click.option(
+    "--noise",
+    multiple=True,
+    default=["0.05,0.1,0.2"],
+    show_default=True,
+    callback=_shares,
+    help="Shares of the cells to overwrite; 0 for none.",
+)
+@click.option(
+    "--repeats", type=click.IntRange(1), default=3, show_default=True, help="Per noise level."
+)
+@reading
+@running()
+def evaluate(
+    files: tuple[Path, ...],
+    labels: Path | None,
+    ontology: Path | None,
+    annotations: Path | None,
+    namespace: str,
+    measure: str,
+    exclude_evidence: tuple[str, ...],
+    top: int,
+    metrics: tuple[str, ...],
+    noise: list[float],
+    repeats: int,
+    out: Path,
+    seed: int,
+    threads: int | None,
+    **how_to_read: Any,
+) -> None:
+    """Find which distance suits the data.
+
+    Samples are judged against their classes, and genes against the Gene Ontology. Several data
+    sets also give mean ranks and a Friedman test.
+
+    \b
+        genetempo evaluate tumours.gct --labels tumours.cls --out ranking
+        genetempo evaluate alpha.tsv --ontology go.obo --annotations sgd.gaf --out ranking
+    """
+    if (ontology is None) != (annotations is None) or (ontology and labels):
+        raise click.UsageError("give --labels, or both --ontology and --annotations")
+    import pandas as pd
+
+    from genetempo.cli.objects import read_objects
+    from genetempo.cli.results import deliver
+    from genetempo.files import naming
+    from genetempo.report.evaluation_pages import evaluation_page, roc_picture
+
+    go = (
+        (gt.read_obo(ontology), gt.read_gaf(annotations, exclude=exclude_evidence))
+        if ontology and annotations
+        else None
+    )
+    rankings: dict[str, pd.DataFrame] = {}
+    pictures = {}
+    for path in files:
+        for name, (objects, classes) in read_objects(
+            path, "genes" if go else "samples", labels, **how_to_read
+        ).items():
+            name, reference = f"{path}: {name}" if name in rankings else name, None
+            with naming(path):
+                if go:
+                    objects = objects.most_variable(top)
+                    reference = gt.go_distances(
+                        objects.ids, *go, namespace=namespace, measure=measure
+                    )
+                elif classes is None:
+                    raise ValueError(
+                        "holds no classes; give --labels, or --ontology and --annotations"
+                    )
+                rankings[name] = gt.rank_metrics(
+                    objects,
+                    labels=classes,
+                    reference=reference,
+                    noise=noise,
+                    repeats=repeats,
+                    metrics=metrics or None,
+                    rng=seed,
+                    progress=True,
+                )
+            if classes is not None and len(files) == 1:
+                pictures[name] = roc_picture(objects, classes, rankings[name])
+    tables = {"scores": pd.concat(rankings, names=["data_set"]).reset_index("data_set")}
+    comparison = gt.compare_metrics(rankings) if len(rankings) > 1 else None
+    if comparison:
+        tables["ranks"] = comparison.table
+    deliver(evaluation_page(rankings, pictures, comparison), tables)

@@ -1,0 +1,62 @@
+"""Reads the rows that `distances`, `evaluate` and `cluster` compare."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from genetempo.evaluation.objects import Objects
+from genetempo.files import naming, stem
+from genetempo.gene_ids import examples
+from genetempo.io.collection import read_all
+from genetempo.io.samples import read_samples
+from genetempo.time_labels import NoTimesError
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+
+def _from_table(
+    path: Path, rows: str | None, labels: Path | None
+) -> tuple[Objects, pd.Series | None]:
+    frame, classes = read_samples(path, labels)
+    notes = frame.attrs["notes"]
+    if rows == "genes":
+        frame, classes = frame.T, None
+    return Objects(frame.to_numpy(), frame.index, None, notes), classes
+
+
+def read_objects(
+    path: Path, rows: str | None, labels: Path | None = None, **how_to_read: Any
+) -> dict[str, tuple[Objects, pd.Series | None]]:
+    """The genes of each time course in the file; without times, its samples and classes."""
+    if rows == "samples" or labels:
+        return {stem(path): _from_table(path, rows, labels)}
+    try:
+        courses = read_all([path], **how_to_read)
+    except NoTimesError:
+        if how_to_read["samples"]:
+            raise
+        return {stem(path): _from_table(path, rows, labels)}
+    return {str(course.name): (Objects.of(course), None) for course in courses}
+
+
+def read_one(
+    path: Path, rows: str | None, top: int | None, labels: Path | None = None, **how_to_read: Any
+) -> tuple[Objects, pd.Series | None]:
+    found = read_objects(path, rows, labels, **how_to_read)
+    (objects, classes), *others = found.values()
+    with naming(path):
+        if others:
+            raise ValueError(
+                f"holds several experiments ({examples(list(found))}); choose one with --experiment"
+            )
+        if len(objects.ids) < 2:
+            raise ValueError(f"holds one row only, and {objects.kind} are compared in pairs")
+    if top:
+        numbered = replace(objects, ids=pd.RangeIndex(len(objects.ids))).most_variable(top)
+        objects = replace(numbered, ids=objects.ids[numbered.ids])
+        classes = None if classes is None else classes.iloc[numbered.ids]
+    return objects, classes

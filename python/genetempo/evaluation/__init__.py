@@ -1,0 +1,1 @@
+"""Which distance suits a data set, and clustering with it."""

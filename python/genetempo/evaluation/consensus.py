@@ -1,0 +1,75 @@
+"""Consensus of partitions by the hybrid bipartite graph formulation (Fern and Brodley 2004)."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from genetempo.evaluation.clustering import LEFT_OUT, by_size
+from genetempo.kernels.arguments import as_count, as_seed
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from genetempo.kernels.arguments import Seed
+
+_MOST_CLUSTERS = 2000
+
+
+def _as_table(partitions: Iterable[Any] | pd.DataFrame) -> pd.DataFrame:
+    if isinstance(partitions, pd.DataFrame):
+        return partitions
+    given: list[Any] = list(partitions.values() if isinstance(partitions, dict) else partitions)
+    if not given or any(np.ndim(labels) != 1 for labels in given):
+        raise ValueError("partitions must be one or more sequences of labels")
+    are_named = all(
+        isinstance(p, pd.Series) and not isinstance(p.index, pd.RangeIndex) for p in given
+    )
+    if are_named and all(labels.index.is_unique for labels in given):
+        return pd.DataFrame(pd.concat(given, axis=1, ignore_index=True, sort=False))
+    if len(lengths := {len(labels) for labels in given}) > 1:
+        raise ValueError(f"the partitions differ in length: {sorted(lengths)}")
+    return pd.DataFrame(dict(enumerate(map(list, given))), given[0].index if are_named else None)
+
+
+def consensus(partitions: Iterable[Any] | pd.DataFrame, k: int, *, rng: Seed = 0) -> pd.Series:
+    """One partition into `k` clusters from several, numbered from 0 for the largest.
+
+    Objects and the partitions' clusters are the two sides of a graph, which is cut spectrally.
+
+    Args:
+        partitions: Sequences of labels, or a DataFrame with one per column. Series are matched by
+            id. A label of -1 or NaN abstains, and an object that has only those gets -1.
+        k: The number of clusters.
+        rng: A seed or a NumPy generator, for k-means.
+    """
+    from scipy.linalg import svd
+    from sklearn.cluster import KMeans
+
+    table, k = _as_table(partitions), as_count(k, "k")
+    codes = [pd.factorize(labels.mask(labels == LEFT_OUT))[0] for _, labels in table.items()]
+    counts = [int(own.max(initial=-1)) + 1 for own in codes]
+    if not k <= sum(counts) <= _MOST_CLUSTERS:
+        raise ValueError(
+            f"the partitions need from k = {k} to {_MOST_CLUSTERS} clusters in all, not "
+            f"{sum(counts)}"
+        )
+    members = np.hstack(
+        [own[:, None] == np.arange(count) for own, count in zip(codes, counts, strict=True)]
+    )
+    rows = np.flatnonzero(members.any(axis=1))
+    if len(rows) < k:
+        raise ValueError(f"k is {k}, but only {len(rows)} objects have a label")
+    objects, weights, clusters = svd(
+        members[rows] / np.sqrt(members.sum(axis=0)), full_matrices=False
+    )
+    # Directions of no weight are arbitrary, and would split objects that every partition joins.
+    kept = min(k, int((weights > 1e-9 * weights[0]).sum()))
+    points = np.vstack([objects[:, :kept], clusters[:kept].T])
+    points /= np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
+    found = KMeans(k, n_init=10, random_state=as_seed(rng) % 2**32).fit_predict(points.round(12))
+    labels = np.full(len(table), LEFT_OUT)
+    labels[rows] = by_size(found[: len(rows)])
+    return pd.Series(labels, table.index, name="cluster")

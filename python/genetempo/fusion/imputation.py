@@ -1,0 +1,71 @@
+"""`impute`: fills the gaps in a course."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from genetempo.experiments import as_course
+from genetempo.interpolation import interpolate
+from genetempo.kernels.imputation import by_donors, by_regression
+from genetempo.scale import LOG_SCALES, LogScale
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from genetempo.course import TimeCourse
+    from genetempo.kernels.arguments import Floats
+
+METHODS = {
+    "regression": "regression on the other time points",
+    "knn": "the nearest genes",
+    "dtw": "DTWimpute",
+    "linear": "linear interpolation",
+}
+
+
+def check_imputation(method: str) -> None:
+    if method not in METHODS:
+        raise ValueError(f"unknown imputation {method!r}; choose from {', '.join(METHODS)}")
+
+
+def fill(logs: Floats, times: Floats, method: str, threads: int | None) -> Floats:
+    """A gene with no value stays empty, and a time with none is interpolated."""
+    missing = np.isnan(logs)
+    known = np.ix_(~missing.all(axis=1), ~missing.all(axis=0))
+    filled, values = logs.copy(), logs[known]
+    if method != "linear" and missing[known].any():
+        rough = interpolate(values, times[known[1][0]])
+        if method == "regression":
+            filled[known] = by_regression(values, rough, threads)
+        else:
+            filled[known] = by_donors(values, rough, threads, warp=method == "dtw")
+    return interpolate(filled, times)
+
+
+def impute(
+    course: TimeCourse | pd.DataFrame, method: str = "regression", *, threads: int | None = None
+) -> TimeCourse:
+    """The course with its gaps filled. Observed values stay, and so does a gene that has none.
+
+    Linear values and counts are estimated on a log scale and returned on their own.
+
+    Args:
+        course: A `TimeCourse`, or a DataFrame of genes x times.
+        method: "regression" on the gene's other time points; "knn", the mean of the 20 nearest
+            genes; "dtw", the two-pass DTWimpute of Tsiporkova and Boeva (2007); or "linear".
+        threads: At most this many; the result does not depend on it.
+    """
+    check_imputation(method)
+    course = as_course(course)
+    missing = np.isnan(course.values)
+    if course.scale in LOG_SCALES:
+        filled = fill(course.values, course.times, method, threads)
+    else:
+        logged = LogScale(course.values, course.scale)
+        filled = logged.undo(fill(logged.logs, course.times, method, threads)) * logged.depths
+    count = int((missing & ~np.isnan(filled)).sum())
+    notes = (*course.notes, *[f"filled {count} missing values by {METHODS[method]}"] * bool(count))
+    return replace(course, values=np.where(missing, filled, course.values), notes=notes)

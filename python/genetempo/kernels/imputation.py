@@ -1,0 +1,75 @@
+"""Estimates of the missing values in a genes x times matrix of logs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from genetempo import _core
+from genetempo.kernels.arguments import Floats, Mask
+from genetempo.kernels.pairwise import neighbors
+from genetempo.kernels.settings import control
+
+if TYPE_CHECKING:
+    from genetempo.kernels.warping import DtwOptions
+
+_REGRESSION_ROUNDS = 4
+_DONORS = 20
+# A donor may be this many times as far away as the nearest, by DTW.
+_RELATIVE_RADIUS = 1.5
+_WARP: DtwOptions = {"cost": "sqeuclidean", "radius": 1}
+
+
+def _centred_without_gaps(values: Floats) -> Mask:
+    """In a table centred by row, the genes whose gaps were left out of their mean."""
+    has_gaps = np.isnan(values).any(axis=1)
+    sums, size = np.abs(np.nansum(values, axis=1)), np.median(np.nanmax(np.abs(values), axis=1))
+    # Complete rows show how far rounding takes a sum from 0.
+    rounding = np.quantile(sums[~has_gaps] if not has_gaps.all() else sums, 0.95)
+    centred: Mask = has_gaps & (sums <= 1.5 * rounding + 1e-9 * size) & (rounding < 0.2 * size)
+    return centred
+
+
+def by_regression(values: Floats, rough: Floats, threads: int | None) -> Floats:
+    """Each gap's conditional mean, given the gene's other points and the times' covariance."""
+    genes, times = values.shape
+    steps = np.arange(times)
+    # With few genes the covariance leans on the likeness of neighbouring times.
+    likeness, lean = 0.8 ** np.abs(steps[:, None] - steps), times / (times + genes)
+    # Regression would learn that rows sum to 0, and fill those genes' gaps with 0.
+    unlevelled, filled = _centred_without_gaps(values), rough.copy()
+    for _ in range(_REGRESSION_ROUNDS):
+        levelled = filled - filled.mean(axis=1, keepdims=True) * unlevelled[:, None]
+        mean = levelled.mean(axis=0) * (1 - lean) + levelled.mean() * lean
+        covariance = (levelled - mean).T @ (levelled - mean) / genes
+        size = max(float(filled.var(axis=1).mean()), 1e-12 * np.trace(covariance), 1e-100)
+        covariance = (1 - lean) * covariance + size * lean * likeness
+        for rows, free_level in ((~unlevelled, 0), (unlevelled, 100 * size)):
+            part, precision = np.empty((rows.sum(), times)), np.linalg.inv(covariance + free_level)
+            _core.impute_by_regression(
+                values[rows], mean.tolist(), precision, part, control(threads)
+            )
+            filled[rows] = part
+    return filled
+
+
+def by_donors(values: Floats, rough: Floats, threads: int | None, *, warp: bool) -> Floats:
+    """The mean of the nearest genes, weighted by one over their distance; by DTW if `warp`."""
+    gappy, count = np.flatnonzero(np.isnan(values).any(axis=1)), min(_DONORS + 1, len(values))
+    if warp:
+        rows, squares = neighbors(
+            rough, count, "dtw", queries=rough[gappy], threads=threads, **_WARP
+        )
+        distances = np.sqrt(squares)
+    else:
+        rows, distances = neighbors(rough, count, queries=values[gappy], threads=threads)
+    distances[rows == gappy[:, None]] = np.inf
+    if warp:
+        distances[distances > _RELATIVE_RADIUS * distances.min(axis=1, keepdims=True)] = np.inf
+    donors, weights = np.full((len(values), count), -1, np.int64), np.zeros((len(values), count))
+    donors[gappy] = np.where(np.isfinite(distances), rows, -1)
+    weights[gappy] = 1 / np.maximum(distances, 1e-100)
+    filled, options = np.empty(values.shape), dict(_WARP) if warp else None
+    _core.impute_from_donors(values, (rough, donors, weights), options, filled, control(threads))
+    return filled

@@ -1,0 +1,44 @@
+"""Threads and progress for every call within a `with` block."""
+
+from __future__ import annotations
+
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, TypeAlias
+
+from genetempo.kernels.arguments import as_count
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+Control: TypeAlias = "tuple[int | None, Callable[[float], object] | None]"
+
+_current: ContextVar[Control] = ContextVar("genetempo", default=(None, None))
+
+
+def control(threads: int | None) -> Control:
+    """What a kernel is told: the call's own thread count, else the block's; and the callback."""
+    usual = _current.get()
+    return usual if threads is None else (as_count(threads, "threads"), usual[1])
+
+
+@contextmanager
+def settings(
+    *, threads: int | None = None, progress: Callable[[float], object] | None = None
+) -> Iterator[None]:
+    """Applies to the calls in the block, in this thread or task only.
+
+    Args:
+        threads: The most that a call uses, unless it has its own `threads=`. Outside any block it
+            is `GENETEMPO_NUM_THREADS`, else `OMP_NUM_THREADS`, else the number of cores.
+        progress: Each parallel kernel calls it on the calling thread with the share done, about 25
+            times a second and with 1.0 at its end. An exception from it stops the kernel.
+    """
+    if progress is not None and not callable(progress):
+        raise TypeError(f"progress must be a function of the share done, not {progress!r}")
+    count, outer = control(threads)
+    token = _current.set((count, progress or outer))
+    try:
+        yield
+    finally:
+        _current.reset(token)

@@ -1,0 +1,108 @@
+"""Finds the responding genes, and when each responds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from genetempo.interpolation import resample
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from genetempo.course import TimeCourse
+    from genetempo.kernels.arguments import Floats, Indices
+
+FEWEST_GENES = 6
+"""Fewer cannot reach p < 0.05, however well they agree."""
+FEWEST_TIMES = 3
+PEAK = 3
+"""Every profile is scaled to this height, so that amplitude cannot pass for timing."""
+
+
+def as_log_ratios(course: TimeCourse) -> TimeCourse:
+    """Counts and intensities become log2 ratios to their first time; log ratios stay."""
+    logged = course.logged()
+    if logged.scale == "log_ratio":
+        return logged
+    first = int(np.argmax(~np.isnan(logged.values).all(axis=0)))
+    values = logged.values - logged.values[:, [first]]
+    note = f"made log ratios by subtracting time {logged.times[first]:g}"
+    return replace(logged, values=values, scale="log_ratio", notes=(*logged.notes, note))
+
+
+def shared_times(courses: Sequence[TimeCourse]) -> Floats:
+    """Every course's times within the range that all cover."""
+    start, end = max(c.times[0] for c in courses), min(c.times[-1] for c in courses)
+    times = np.unique(np.concatenate([course.times for course in courses]))
+    # Converting units leaves equal times a rounding error apart.
+    times = times[np.r_[True, np.diff(times) > 1e-9 * np.ptp(times)]]
+    slack = 1e-9 * np.ptp(times)
+    times = times[(times >= start - slack) & (times <= end + slack)]
+    if len(times) < FEWEST_TIMES:
+        ranges = ", ".join(f"{c.name} covers {c.times[0]:g} to {c.times[-1]:g}" for c in courses)
+        problem = "do not overlap" if end <= start else f"overlap at under {FEWEST_TIMES} times"
+        raise ValueError(f"the time ranges {problem}: {ranges}")
+    return np.asarray(times)
+
+
+@dataclass(frozen=True)
+class Responses:
+    """The genes that respond in one direction under all of some conditions."""
+
+    rows: Indices
+    directions: Floats
+    """1 for an induced gene and -1 for a repressed one."""
+    times: Floats
+    peaks: Floats
+    """Conditions x genes, in the response's direction."""
+    profiles: Floats
+    """Conditions x genes x times, made to rise and scaled to `PEAK`."""
+
+    def sequences(self) -> tuple[Floats, Indices]:
+        """As an HMM takes them."""
+        conditions, genes, times = self.profiles.shape
+        return self.profiles.reshape(conditions, -1).T, np.full(genes, times)
+
+
+def find_responses(courses: Sequence[TimeCourse], threshold: float) -> Responses:
+    """`courses` are log ratios of the same genes."""
+    times = shared_times(courses)
+    values = np.array([resample(course.values, course.times, times) for course in courses])
+    # A point counts only where every condition has it, so a gap cannot favour one.
+    values[:, np.isnan(values).any(axis=0)] = np.nan
+    rises, falls = np.fmax.reduce(values, axis=2), -np.fmin.reduce(values, axis=2)
+    directions = np.where(rises.min(axis=0) >= falls.min(axis=0), 1.0, -1.0)
+    peaks = np.where(directions > 0, rises, falls)
+    is_observed = 2 * np.isnan(values[0]).sum(axis=1) <= len(times)
+    rows = np.flatnonzero((peaks >= threshold).all(axis=0) & is_observed)
+    if len(rows) < FEWEST_GENES:
+        names = " and ".join(str(course.name) for course in courses)
+        raise ValueError(
+            f"too few responding genes: {len(rows)} of {len(directions)} move by {threshold:g} or "
+            f"more in the same direction under {names}, and {FEWEST_GENES} are needed. Lower the "
+            "threshold, or give more genes"
+        )
+    directions, peaks = directions[rows], peaks[:, rows]
+    return Responses(
+        rows, directions, times, peaks, values[:, rows] * (PEAK * directions / peaks)[..., None]
+    )
+
+
+def half_rise_times(course: TimeCourse, responses: Responses, condition: int) -> Floats:
+    """When each gene first gets halfway to its peak, on the course's own times."""
+    # A log ratio is 0 at time 0, whether or not that was measured.
+    origin = [0.0] * bool(course.times[0] > 0)
+    times = np.r_[origin, course.times]
+    rising = (
+        course.values[responses.rows] * (responses.directions / responses.peaks[condition])[:, None]
+    )
+    rising = resample(np.c_[np.zeros((len(rising), len(origin))), rising], times, times)
+    genes, after = np.arange(len(rising)), (rising >= 0.5).argmax(axis=1)
+    before = np.maximum(after - 1, 0)
+    low, high = rising[genes, before], rising[genes, after]
+    share = np.divide(high - 0.5, high - low, out=np.zeros(len(genes)), where=low < 0.5)
+    crossing: Floats = times[after] - share * (times[after] - times[before])
+    return crossing

@@ -1,0 +1,102 @@
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import genetempo as gt
+from held_out import held_out_scores
+
+
+def window(course, part):
+    return replace(
+        course, values=course.values[:, part], times=course.times[part] - course.times[part][0]
+    )
+
+
+@pytest.mark.parametrize("simulate", [gt.simulate.cell_cycle, gt.simulate.stress_response])
+@pytest.mark.parametrize(("count", "noise"), [(2, 0.25), (6, 0.5), (9, 0.1)])
+def test_nearer_the_truth_than_the_chain(simulate, count, noise):
+    simulation = simulate(count, 1500, noise=noise, rng=count)
+    errors = [
+        simulation.error(gt.fuse(simulation.courses, method=m).course)
+        for m in ("template", "chain")
+    ]
+    assert errors[0] < errors[1]
+
+
+def test_predicts_a_held_out_experiment_better_than_the_chain(yeast):
+    template, chain = (held_out_scores(yeast, splits=8, method=m) for m in ("template", "chain"))
+    assert template.mean() > chain.mean() + 0.015
+
+
+def test_the_axis_is_regular_unless_the_sampling_is_far_from_it(small):
+    assert np.ptp(np.diff(gt.fuse(small.courses).course.times)) < 1e-6
+    hours = np.array([0, 1, 2, 4, 8, 24, 48, 168])
+    bumps = 3 * np.exp(-((np.arange(8) - np.linspace(0, 7, 40)[:, None]) ** 2))
+    noise = np.random.default_rng(0).normal(0, 0.1, (3, 40, 8))
+    fused = gt.fuse([gt.TimeCourse(bumps + own, hours) for own in noise], top=1.0).course
+    assert_allclose(fused.times[::2], hours)
+    assert np.abs(fused.values[:, ::2].argmax(axis=1) - bumps.argmax(axis=1)).mean() < 0.2
+
+
+@pytest.mark.parametrize(
+    "shape", [lambda t: np.sin(t / 9), lambda t: np.exp(-(((t - 130) / 14) ** 2))]
+)
+def test_a_shape_that_one_gene_has_is_kept(shape):
+    simulation = gt.simulate.cell_cycle(6, 1000, 200, missing=0)
+    courses = []
+    for course in simulation.courses:
+        clock = simulation.clocks[course.name]
+        extra = [2 * shape(clock) + course.values[0] / 2, clock]
+        courses.append(
+            replace(
+                course, values=np.r_[course.values, extra], genes=[*course.genes, "odd", "clock"]
+            )
+        )
+    fusion = gt.fuse(courses, genes=[*simulation.regulated, "odd"])
+    reference = fusion.distances[0].sum().idxmin()
+    clock = simulation.clocks[reference]
+    moments = np.polyval(np.polyfit(15 * np.arange(len(clock)), clock, 1), fusion.course.times)
+    best = max(
+        np.corrcoef(fusion.course.profile("odd"), shape(moments + lead))[0, 1]
+        for lead in range(-40, 41, 2)
+    )
+    assert best > 0.9
+
+
+def test_experiments_that_cover_different_phases_make_a_longer_course():
+    simulation = gt.simulate.stress_response(4, 1000, 150, n_times=(13, 13))
+    parts = [slice(0, 8), slice(4, 13)] * 2
+    courses = [window(course, part) for course, part in zip(simulation.courses, parts, strict=True)]
+    fusion, chained = (gt.fuse(courses, flip=[], method=method) for method in ("template", "chain"))
+    assert np.ptp(fusion.course.times) > np.ptp(courses[1].times)
+    assert np.isnan(fusion.aligned["exp2"].values[:, 0]).all()
+    assert simulation.error(fusion.course) < simulation.error(chained.course) / 2
+
+
+@pytest.mark.parametrize("method", ["template", "chain"])
+def test_any_gene_can_be_carried_and_partly_measured_ones_kept(small, method):
+    gene = gt.fuse(small.courses).ranked[0]
+    lacking = [course.select(sorted(set(course.genes) - {gene})) for course in small.courses[:2]]
+    courses = [*lacking, *small.courses[2:]]
+    strict = pickle.loads(pickle.dumps(gt.fuse(courses, method=method)))
+    assert gene in strict.dropped.index
+    assert_allclose(strict.carry(strict.course.genes).values, strict.course.values, atol=1e-12)
+    assert len(strict.carry().genes) == 600
+    lenient = gt.fuse(courses, method=method, min_experiments=2)
+    assert np.isnan(lenient.selection.loc[gene, "p_exp1"])
+    assert np.isfinite(lenient.course.values + lenient.spread.values).all()
+    whole = gt.fuse(small.courses, method=method).course.profile(gene)
+    for profile in (lenient.course.profile(gene), strict.carry([gene]).values[0]):
+        assert gt.dtw(profile, whole, normalize=True) < 0.15
+
+
+def test_identical_and_tiny_experiments_fuse():
+    course = gt.TimeCourse([[0, 1, -3], [2, 0, 1]], [0, 1, 2])
+    fusion = gt.fuse([course, course], top=1.0)
+    assert_allclose(
+        np.diff(fusion.course.values[:, ::2]), np.diff(course.standardized().values), atol=0.05
+    )
+    assert gt.fuse([course, course], top=1).course.shape == (1, 5)
