@@ -62,4 +62,6 @@ $(VENV)/.built: $(VENV)/.tools $(RUST)
 
 $(BENCH_VENV)/.peers: pyproject.toml | $(BENCH_VENV)/bin/pip
 	$(BENCH_VENV)/bin/pip install --quiet --group bench
+# aeon caps pandas below 3.1, whose Kendall is 700 times as fast; its distances do not use pandas.
+	$(BENCH_VENV)/bin/pip install --quiet --no-warn-conflicts 'pandas>=3.1'
 	touch $@

@@ -1,10 +1,16 @@
-"""How well a fusion of the yeast courses predicts one that it has not seen."""
+"""How well a fusion predicts an experiment that it has not seen."""
 
 from dataclasses import replace
 
 import numpy as np
 
 import genetempo as gt
+
+
+def read_yeast(folder):
+    """The six cell-cycle courses, with the dye swap corrected."""
+    courses = [gt.read(path, unit="min") for path in sorted(folder.glob("*/*.tsv.gz"))]
+    return [replace(c, values=-c.values) if c.name == "pramila_inverted" else c for c in courses]
 
 
 def zscore(values):
@@ -19,15 +25,15 @@ def score(fused, held, guides):
     return (zscore(fused[~guides] @ (meets / meets.sum(axis=0))) * held[~guides]).mean()
 
 
-def held_out_scores(yeast, splits=0, method="template", imputation="regression"):
+def held_out_scores(courses, splits=0, method="template", imputation="regression"):
     """Experiments x splits. The first split is even against odd genes; the rest are random."""
-    courses = [replace(c, values=-c.values) if c.name == "pramila_inverted" else c for c in yeast]
     genes = sorted(gt.fuse(courses, imputation=imputation).course.genes)
     even, rng = np.arange(len(genes)) % 2 == 0, np.random.default_rng(0)
     guides, scores = [even, *(rng.permutation(even) for _ in range(splits))], []
     for course in courses:
         # The two Pramila courses are one sample, so they leave together.
-        others = [other for other in courses if other.name[:7] != course.name[:7]]
+        sample = course.name.removesuffix("_inverted")
+        others = [other for other in courses if other.name.removesuffix("_inverted") != sample]
         fused = gt.fuse(others, genes=genes, method=method, imputation=imputation, flip=[]).course
         held = gt.impute(course, "linear").select(genes)
         scores.append([score(fused.select(genes).values, held.values, split) for split in guides])

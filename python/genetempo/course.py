@@ -37,10 +37,22 @@ def _average_replicates(values: Floats, groups: Indices, scale: str) -> Floats:
     return logged.undo(group_means(logged.logs.T, groups).T)
 
 
+class _Sealed(np.ndarray):
+    """Marks the memory behind a course."""
+
+
 def _frozen(array: Floats) -> Floats:
-    copy = np.array(array, order="C")
+    """A copy that nobody can write to. Another course's is one already."""
+    if (
+        isinstance(array.base, _Sealed)
+        and array.shape == array.base.shape
+        and array.flags.c_contiguous
+    ):
+        return array
+    copy = _Sealed(array.shape)
+    copy[...] = array
     copy.flags.writeable = False
-    return copy
+    return copy.view(np.ndarray)
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)

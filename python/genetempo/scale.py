@@ -24,7 +24,7 @@ def check_scale(scale: str) -> str:
 
 def detect_scale(values: Floats) -> str:
     """Negative values are log ratios, whole numbers counts, and a long right tail is linear."""
-    if (values < 0).any():
+    if (values[:100] < 0).any() or (values < 0).any():
         return "log_ratio"
     observed = values[~np.isnan(values)]
     if observed.size == 0:

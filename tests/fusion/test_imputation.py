@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.impute import KNNImputer
 
 import genetempo as gt
-from genetempo import _core
+from genetempo.interpolation import interpolate
 from strategies import table
 
 METHODS = ["regression", "knn", "dtw", "linear"]
@@ -22,13 +22,16 @@ def error(estimate, truth, hidden):
 
 
 def test_regression_is_the_gaussian_conditional_mean():
-    X, covariance, mean = table(0, 30, 6, gaps=0.4), np.cov(table(1, 6, 40)), np.arange(6.0)
-    out = np.empty(X.shape)
-    _core.impute_by_regression(X, mean, np.linalg.inv(covariance), out, (None, None))
-    for row, filled in zip(X, out, strict=True):
-        seen = ~np.isnan(row)
-        weights = np.linalg.solve(covariance[np.ix_(seen, seen)], (row - mean)[seen])
-        assert_allclose(filled, mean + covariance[:, seen] @ weights)
+    X = np.where(np.isnan(table(0, 60, 6, gaps=0.2)), np.nan, table(1, 60, 6).cumsum(axis=1))
+    filled, lean, steps = interpolate(X, np.arange(6.0)), 6 / 66, np.arange(6)
+    for _ in range(4):
+        mean = (1 - lean) * filled.mean(axis=0) + lean * filled.mean()
+        covariance = (1 - lean) * (filled - mean).T @ (filled - mean) / 60
+        covariance += lean * filled.var(axis=1).mean() * 0.8 ** np.abs(steps[:, None] - steps)
+        for row, seen in zip(filled, ~np.isnan(X), strict=True):
+            weights = np.linalg.solve(covariance[np.ix_(seen, seen)], (row - mean)[seen])
+            row[:] = mean + covariance[:, seen] @ weights
+    assert_allclose(gt.impute(gt.TimeCourse(X, steps)).values, filled)
 
 
 @pytest.mark.parametrize("method", METHODS)

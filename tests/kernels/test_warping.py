@@ -255,7 +255,7 @@ def test_bad_series_are_named():
     with pytest.raises(ValueError, match="infinite value in b at position 1"):
         gt.dtw([1, 2], [3, np.inf])
     with pytest.raises(ValueError, match=r"infinite value in series\[1\] at time point 2"):
-        gt.align(np.eye(3), np.diag([1, 1, np.inf]))
+        gt.align_all([np.eye(3), np.diag([1, 1, np.inf])])
     with pytest.raises(ValueError, match="3 genes and another 2"):
         gt.dtw(np.eye(3), np.eye(2))
     with pytest.raises(ValueError, match=r"cost_matrix\[1, 0\] is -1"):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from genetempo.course import zscore
-from genetempo.fusion.merge import nearest_chain
+from genetempo.fusion.merge import Fused, nearest_chain
 from genetempo.kernels.warping import align_all
 
 if TYPE_CHECKING:
@@ -42,14 +42,11 @@ class Chain:
         fused: Floats = np.nan_to_num(values) @ weights / (np.isfinite(values) @ weights)
         return fused
 
-    def aligned(self, scores: list[Floats]) -> list[Floats]:
-        pairs = zip(scores, self.weights, strict=True)
-        return [matrix @ (weights / weights.sum(axis=0)) for matrix, weights in pairs]
-
-    def spread(self, scores: list[Floats]) -> Floats:
-        variance = self.apply([matrix**2 for matrix in scores]) - self.apply(scores) ** 2
-        spread: Floats = np.sqrt(np.maximum(variance, 0))
-        return spread
+    def explain(self, scores: list[Floats]) -> Fused:
+        profiles, pairs = self.apply(scores), zip(scores, self.weights, strict=True)
+        variance = self.apply([matrix**2 for matrix in scores]) - profiles**2
+        aligned = [matrix @ (weights / weights.sum(axis=0)) for matrix, weights in pairs]
+        return Fused(profiles, aligned, np.sqrt(np.maximum(variance, 0)))
 
 
 def _align(

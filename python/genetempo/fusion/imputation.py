@@ -24,6 +24,7 @@ METHODS = {
     "dtw": "DTWimpute",
     "linear": "linear interpolation",
 }
+_MOST_REGRESSED_TIMES = 2000
 
 
 def check_imputation(method: str) -> None:
@@ -34,14 +35,22 @@ def check_imputation(method: str) -> None:
 def fill(logs: Floats, times: Floats, method: str, threads: int | None) -> Floats:
     """A gene with no value stays empty, and a time with none is interpolated."""
     missing = np.isnan(logs)
-    known = np.ix_(~missing.all(axis=1), ~missing.all(axis=0))
-    filled, values = logs.copy(), logs[known]
-    if method != "linear" and missing[known].any():
-        rough = interpolate(values, times[known[1][0]])
+    genes, columns = ~missing.all(axis=1), ~missing.all(axis=0)
+    filled, values = logs.copy(), logs[genes].compress(columns, axis=1)
+    if method != "linear" and np.isnan(values).any():
+        if method == "regression" and len(times) > _MOST_REGRESSED_TIMES:
+            raise ValueError(
+                f"regression takes up to {_MOST_REGRESSED_TIMES} times; use 'knn' or 'linear'"
+            )
+        rough = interpolate(values, times[columns])
         if method == "regression":
-            filled[known] = by_regression(values, rough, threads)
+            values = by_regression(values, rough)
         else:
-            filled[known] = by_donors(values, rough, threads, warp=method == "dtw")
+            values = by_donors(values, rough, threads, warp=method == "dtw")
+        if columns.all():
+            filled[genes] = values
+            return filled
+        filled[np.ix_(genes, columns)] = values
     return interpolate(filled, times)
 
 

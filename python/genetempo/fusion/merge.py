@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
@@ -10,6 +10,14 @@ from genetempo.course import zscore
 
 if TYPE_CHECKING:
     from genetempo.kernels.arguments import Floats
+
+
+class Fused(NamedTuple):
+    profiles: Floats
+    aligned: list[Floats]
+    """Each experiment alone on the fused clock; NaN where it does not reach."""
+    spread: Floats
+    """The weighted SD of the values behind each fused one."""
 
 
 class Merge(Protocol):
@@ -37,11 +45,8 @@ class Merge(Protocol):
     def apply(self, scores: list[Floats]) -> Floats:
         """The fused profiles."""
 
-    def aligned(self, scores: list[Floats]) -> list[Floats]:
-        """Each experiment alone on the fused clock; NaN where it does not reach."""
-
-    def spread(self, scores: list[Floats]) -> Floats:
-        """The weighted SD of the values behind each fused one."""
+    def explain(self, scores: list[Floats]) -> Fused:
+        """The fused profiles, and what is behind them."""
 
 
 def nearest_chain(distances: Floats) -> list[int]:

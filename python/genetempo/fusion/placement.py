@@ -101,15 +101,17 @@ class _Fit:
         return (ticks >= self.first) & (ticks < self.first + len(self.profiles))
 
     def _evidence(self, ticks: Indices) -> Floats:
-        """For placements in columns, the log-likelihood ratio of the correlation with the consensus.
+        """Per column of ticks, the log-likelihood ratio of the correlation with the consensus.
 
         Points beyond it are either left out or matched to its ends, whichever fits better: a cycle
         moves on there, and a response that happens once stays much as it was.
         """
-        length, placements = len(self.profiles), ticks.shape[1]
-        at = np.clip(ticks - self.first, 0, length - 1)
-        matches, own = self.scores.T @ self.profiles.T, self.scores.T @ self.scores
-        gram, matched = self.profiles @ self.profiles.T, np.take_along_axis(matches, at, 1)
+        # Every other tick is fine enough for a placement that is bent afterwards.
+        profiles, placements = self.profiles[::2], ticks.shape[1]
+        length = len(profiles)
+        at = np.clip((ticks - self.first + 1) // 2, 0, length - 1)
+        matches, own = self.scores.T @ profiles.T, self.scores.T @ self.scores
+        gram, matched = profiles @ profiles.T, np.take_along_axis(matches, at, 1)
         cells = (at + length * np.arange(placements)).ravel()
 
         def of(counted: Floats) -> Floats:
@@ -134,9 +136,10 @@ class _Fit:
         ends = self.clock.time(np.array([self.first, self.first + len(self.profiles)]) / TICKS)
         elapsed, same_span = self.times - self.times[0], np.ptp(ends) / np.ptp(self.times)
         slowest, fastest = np.log2(min(same_span / 3, 0.67)), np.log2(max(2 * same_span, 1.5))
-        step = max(0.1, (fastest - slowest) / 40)
+        step = max(0.125, (fastest - slowest) / 30)
         paces = 2 ** (step * np.arange(np.floor(slowest / step), np.ceil(fastest / step) + 1))
-        offsets = np.arange(-TICKS * len(elapsed), len(self.profiles), max(2, len(elapsed) // 8))
+        stride = max(2, len(elapsed) // 6)
+        offsets = stride * np.arange(-3 * len(elapsed) // stride, len(self.profiles) // stride + 1)
         starts = self.clock.time((self.first + offsets) / TICKS)
         ticks = self.clock.ticks(starts + paces[:, None] * elapsed[:, None, None])
         ticks, paces = ticks.reshape(len(elapsed), -1), paces.repeat(len(starts))
@@ -158,7 +161,7 @@ class _Fit:
         return centred
 
     def _gains(self, around: Indices, ticks: Indices) -> Floats:
-        """How well each point matches each of its row of `ticks`. Going beyond the consensus never costs."""
+        """How well each point matches each of its `ticks`. Beyond the consensus is never a loss."""
         profiles = self._centred(around)
         # Columns of equal size, or the points would all crowd where the response is strongest.
         sizes = np.maximum(np.sqrt((profiles**2).mean(axis=1)), 1e-9)

@@ -8,11 +8,12 @@ EM. S makes profiles lean on the shapes that genes share; N discounts bad arrays
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from genetempo.fusion.merge import nearest_chain
+from genetempo.fusion.merge import Fused, nearest_chain
 from genetempo.fusion.placement import place, smoothness
 from genetempo.kernels.pairwise import pdist
 
@@ -39,7 +40,9 @@ _MOST_FITTED_GENES = 2000
 
 def _interpolation(at: Floats, grid: Floats) -> Floats:
     """The matrix that takes values on an ascending grid to the points `at`."""
-    return np.array([np.interp(at, grid, unit) for unit in np.eye(len(grid))]).T
+    columns = np.arange(len(grid))
+    matrix: Floats = np.maximum(1 - np.abs(np.interp(at, grid, columns)[:, None] - columns), 0)
+    return matrix
 
 
 def _patterns(scores: list[Floats]) -> Iterator[tuple[Mask, Indices]]:
@@ -60,6 +63,7 @@ class _Model:
     noises: list[Floats]
     signal: Floats
 
+    @cached_property
     def informations(self) -> Floats:
         return np.array(
             [
@@ -81,7 +85,7 @@ class _Model:
 
     def improved(self, scores: list[Floats], smooth: Floats) -> _Model:
         """One step of EM."""
-        (pulls, _), informations = self.evidence(scores), self.informations()
+        (pulls, _), informations = self.evidence(scores), self.informations
         means, doubts = np.empty_like(pulls), np.zeros_like(informations)
         total_doubt = np.zeros_like(self.signal)
         for present, genes in _patterns(scores):
@@ -128,9 +132,9 @@ class Template:
     """The part of the grid that enough experiments cover."""
     positions: list[Floats]
 
-    @property
+    @cached_property
     def shares(self) -> Floats:
-        informations = self.model.informations()
+        informations = self.model.informations
         doubt, _ = _posterior(self.model.signal, informations.sum(axis=0))
         influence: Floats = np.einsum(
             "ij,eji->e", doubt[self.kept], informations[:, :, self.kept]
@@ -144,7 +148,7 @@ class Template:
 
     def _profiles(self, scores: list[Floats]) -> Floats:
         """On the whole grid. An unusual shape is kept where the experiments agree on it."""
-        (pulls, sizes), informations = self.model.evidence(scores), self.model.informations()
+        (pulls, sizes), informations = self.model.evidence(scores), self.model.informations
         free = self.model.signal + smoothness(3 * self.grid) / 2
         points = np.array([len(view) - 1 for view in self.model.views])
         profiles = np.empty_like(pulls)
@@ -169,25 +173,24 @@ class Template:
     def apply(self, scores: list[Floats]) -> Floats:
         return self._profiles(scores)[:, self.kept]
 
-    def aligned(self, scores: list[Floats]) -> list[Floats]:
-        profiles, grid, aligned = self._profiles(scores), self.grid[self.kept], []
-        for matrix, positions in zip(scores, self.positions, strict=True):
-            places, groups, counts = np.unique(positions, return_inverse=True, return_counts=True)
-            spread_out = _interpolation(grid, places)[:, groups] / counts[groups]
-            # An experiment's z-scores are about its own window's mean, which is put back.
-            level = profiles @ _interpolation(positions, self.grid).mean(axis=0)
-            reaches = (grid >= places[0] - 0.5) & (grid <= places[-1] + 0.5)
-            aligned.append(np.where(reaches, matrix @ spread_out.T + level[:, None], np.nan))
-        return aligned
+    def _aligned(self, scores: Floats, positions: Floats, profiles: Floats) -> Floats:
+        places, groups, counts = np.unique(positions, return_inverse=True, return_counts=True)
+        grid = self.grid[self.kept]
+        onto_grid = _interpolation(grid, places)[:, groups] / counts[groups]
+        # An experiment's z-scores are about its own window's mean, which is put back.
+        level = profiles @ _interpolation(positions, self.grid).mean(axis=0)
+        reaches = (grid >= places[0] - 0.5) & (grid <= places[-1] + 0.5)
+        return np.where(reaches, scores @ onto_grid.T + level[:, None], np.nan)
 
-    def spread(self, scores: list[Floats]) -> Floats:
-        fused = self.apply(scores)
-        squares, weights = np.zeros_like(fused), np.zeros_like(fused)
-        for own, share in zip(self.aligned(scores), self.shares + 1e-9, strict=True):
-            squares += share * np.nan_to_num(own - fused) ** 2
+    def explain(self, scores: list[Floats]) -> Fused:
+        whole, pairs = self._profiles(scores), zip(scores, self.positions, strict=True)
+        profiles = whole[:, self.kept]
+        aligned = [self._aligned(matrix, positions, whole) for matrix, positions in pairs]
+        squares, weights = np.zeros(profiles.shape), np.zeros(profiles.shape)
+        for own, share in zip(aligned, self.shares + 1e-9, strict=True):
+            squares += share * np.fmax((own - profiles) ** 2, 0)
             weights += share * np.isfinite(own)
-        spread: Floats = np.sqrt(squares / np.where(weights > 0, weights, np.nan))
-        return spread
+        return Fused(profiles, aligned, np.sqrt(squares / np.where(weights > 0, weights, np.nan)))
 
 
 def _axis(placement: Placement) -> tuple[Floats, slice]:

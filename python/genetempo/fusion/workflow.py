@@ -131,10 +131,8 @@ def fuse(
         for name, count in zip(names, merge.outside, strict=True)
         if count
     ]
-    aligned, unit = merge.aligned(scores), given[names[0]].unit
-    fused = TimeCourse(
-        merge.apply(scores), merge.times, table.index[selected], "fused", unit, "log_ratio"
-    )
+    (profiles, aligned, spread), unit = merge.explain(scores), given[names[0]].unit
+    fused = TimeCourse(profiles, merge.times, table.index[selected], "fused", unit, "log_ratio")
     index = pd.Index(names, name="experiment")
     experiments = {
         "weight": merge.shares,
@@ -147,7 +145,7 @@ def fuse(
     first, *later = merge.distances
     return Fusion(
         course=fused,
-        spread=replace(fused, values=merge.spread(scores), name="spread"),
+        spread=replace(fused, values=spread, name="spread"),
         aligned={n: replace(fused, values=v, name=n) for n, v in zip(names, aligned, strict=True)},
         selection=table,
         ranked=table.index[ranking[selected[ranking]]].tolist(),

@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import io
 import re
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from genetempo.io.headings import MISSING, is_number
+from genetempo.kernels.settings import thread_count
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection
+    from collections.abc import Callable, Collection, Iterator
 
     from genetempo.io.layout import Layout
     from genetempo.kernels.arguments import Floats
 
 _DECIMAL_COMMA = re.compile(r"[-+]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+)|[-+]?\d+,\d+[eE][-+]?\d+")
+_COMMENT = re.compile(r"#(?!N/A)(\s|\D*$)|```")
+_PIECE_BYTES, _MOST_THREADS = 12_000_000, 4
 _GROUPED_BY = {mark: rf"[-+]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+" for mark in ",."}
 
 
@@ -26,40 +30,74 @@ def _decimal_mark(layout: Layout) -> str:
     return "," if layout.separator != "," and any(map(_DECIMAL_COMMA.fullmatch, cells)) else "."
 
 
+def _pieces(data: bytes, size: int) -> Iterator[tuple[int, int]]:
+    """Stretches of whole rows. A line break inside quotes does not end one."""
+    start = end = 0
+    while end < len(data):
+        end = data.find(b"\n", end + size) + 1 or len(data)
+        if end == len(data) or b'"' not in data or data.count(b'"', start, end) % 2 == 0:
+            yield start, end
+            start = end
+
+
+def _parse(data: bytes, layout: Layout, text_columns: Collection[int]) -> pd.DataFrame:
+    width, decimal = (
+        max(len(layout.header), *(len(r.cells) for r in layout.rows)),
+        _decimal_mark(layout),
+    )
+    # An id such as NA or NAN is a gene's name. Rarer spellings of missing are found later.
+    missing: dict[Any, list[str]] = {
+        at: [""] if at in text_columns else ["", "NA", "NaN", "nan", "null"] for at in range(width)
+    }
+    is_padded = f"{layout.separator} ".encode() in data[:100_000] or layout.separator == " "
+
+    def parse_piece(span: tuple[int, int]) -> pd.DataFrame:
+        # A first row of the right width keeps pandas from taking extra cells for an index.
+        padded = b"".join(
+            [layout.separator.join("0" * width).encode(), b"\n", memoryview(data)[slice(*span)]]
+        )
+        try:
+            return pd.read_csv(
+                io.BytesIO(padded),
+                sep=layout.separator,
+                header=None,
+                dtype=dict.fromkeys(text_columns, object),
+                decimal=decimal,
+                keep_default_na=False,
+                na_values=missing,
+                skip_blank_lines=False,
+                skipinitialspace=is_padded,
+                low_memory=False,
+            ).iloc[1:]
+        except pd.errors.ParserError as error:
+            if too_long := re.search(r"fields in line (\d+)", str(error)):
+                line = layout.rows[0].line + data.count(b"\n", 0, span[0]) + int(too_long[1]) - 2
+                raise ValueError(f"line {line} has more cells than the header") from error
+            raise ValueError(f"a quotation mark is never closed ({error})") from error
+
+    threads = min(thread_count(), _MOST_THREADS)
+    first, *rest = _pieces(data, max(_PIECE_BYTES, len(data) // threads))
+    if not rest:
+        return parse_piece(first)
+    with ThreadPoolExecutor(threads) as pool:
+        return pd.concat(pool.map(parse_piece, [first, *rest]))
+
+
 def read_body(text: str, layout: Layout, text_columns: Collection[int]) -> pd.DataFrame:
     """The cells under the header by line number and position, without the empty rows."""
-    first, width = layout.rows[0], max(len(layout.header), *(len(r.cells) for r in layout.rows))
-    data = text[first.start :].encode()
-    # An id such as NA or NAN is a gene's name.
-    missing: dict[Any, list[str]] = {
-        at: [""] if at in text_columns else MISSING for at in range(width)
-    }
-    try:
-        body = pd.read_csv(
-            io.BytesIO(data),
-            sep=layout.separator,
-            header=None,
-            names=range(width),
-            dtype=dict.fromkeys(text_columns, object),
-            decimal=_decimal_mark(layout),
-            keep_default_na=False,
-            na_values=missing,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            low_memory=False,
-        )
-    except pd.errors.ParserError as error:
-        if too_long := re.search(r"fields in line (\d+)", str(error)):
-            line = first.line + int(too_long[1]) - 1
-            raise ValueError(f"line {line} has more cells than the header") from error
-        raise ValueError(f"a quotation mark is never closed ({error})") from error
-    body.index += first.line
+    data = text[layout.rows[0].start :].encode()
+    body = _parse(data, layout, text_columns)
+    body.index = pd.RangeIndex(layout.rows[0].line, layout.rows[0].line + len(body))
     if b'"' in data and len(body) < data.count(b"\n"):
         _refuse_swallowed_rows(body, layout)
     body = body[body.notna().any(axis=1)] if body[0].isna().any() else body
-    is_header = body[0].astype(str).str.strip().eq(layout.header[0]) if layout.header[0] else False
-    is_comment = body[0].astype(str).str.match(r"#(?!N/A)(\s|\D*$)|```")
-    body = body[~(is_header | is_comment)] if np.any(is_header | is_comment) else body
+    if body[0].dtype.kind not in "iuf":
+        corner = layout.header[0] or None
+        is_other = [
+            cell == corner or (cell[0] in "#`" and bool(_COMMENT.match(cell)))
+            for cell in map(str, body[0].tolist())
+        ]
+        body = body[np.logical_not(is_other)] if any(is_other) else body
     extra = body.iloc[:, len(layout.header) :].notna().any(axis=1)
     if extra.any():
         raise ValueError(f"line {extra.idxmax()} has more cells than the header")
@@ -76,8 +114,8 @@ def _refuse_swallowed_rows(body: pd.DataFrame, layout: Layout) -> None:
 
 def texts(column: pd.Series) -> list[str]:
     """Trimmed text, without the apostrophe that keeps a spreadsheet from seeing a formula."""
-    cells = column.astype("string").fillna("").str.strip()
-    return cells.str.replace(r"^'(?=[=+\-@])", "", regex=True).tolist()
+    cells = (str(cell).strip() for cell in column.to_numpy(object, na_value="").tolist())
+    return [cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell for cell in cells]
 
 
 def _cleaned(column: pd.Series) -> pd.Series:
@@ -113,7 +151,9 @@ def _with_points(cells: pd.Series, layout: Layout) -> pd.Series:
 
 def _refuse_thousands_points(values: Floats, layout: Layout) -> None:
     """Counts such as 12, 870 and 1.150 would silently lose their largest values."""
-    cells = [(row.line, cell) for row in layout.rows for cell in row.cells[1:] if is_number(cell)]
+    if (values[: len(layout.rows)] < 0).any():
+        return
+    cells = [(row.line, cell) for row in layout.rows for cell in row.cells[1:50] if is_number(cell)]
     dotted = [(line, cell) for line, cell in cells if "." in cell]
     are_grouped = all(re.fullmatch(_GROUPED_BY["."], cell) for _, cell in dotted)
     if (

@@ -47,11 +47,11 @@ def _courses(
         notes.append(f"ignored {len(ignored)} columns that are not times: {examples(ignored, 6)}")
     for experiment, design in designs.items():
         name = prefix + experiment if experiment else table_name
-        own_scale = detect_scale(table.values[:, list(design)]) if scale == "auto" else scale
+        own_scale = detect_scale(table.columns(list(design))) if scale == "auto" else scale
         for part, columns in (_by_replicate(name, design) if separate else {name: design}).items():
             spelled = [table.facts.get("title", table.samples)[column] for column in columns]
             times, own_unit = to_times(list(columns.values()), spelled, unit)
-            values = table.values[:, list(columns)]
+            values = table.columns(list(columns))
             yield TimeCourse(values, times, table.genes, part, own_unit, own_scale, notes)
 
 

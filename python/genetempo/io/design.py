@@ -134,7 +134,7 @@ def experiments(table: Table, unit: str | None) -> dict[str, Design]:
         name: group
         for name, group in groups.items()
         if len({(label.time, label.unit) for label in group.values()}) > 1
-        and not np.isnan(table.values[:, list(group)]).all()
+        and not all(np.isnan(table.values[:, column]).all() for column in group)
     }
     timed = {n: g for n, g in courses.items() if unit or not look_numbered([*g.values()])}
     # Where most columns are numbered samples, the few that could be times are not.

@@ -25,6 +25,10 @@ class Table:
     unit: str | None = None
     notes: list[str] = field(default_factory=list)
 
+    def columns(self, positions: list[int]) -> Floats:
+        is_all = positions == list(range(len(self.samples)))
+        return self.values if is_all else self.values[:, positions]
+
 
 def without_stray_rows(table: Table) -> Table:
     """Drops rows that have no id, and totals at the foot."""

@@ -60,9 +60,9 @@ def genes_in_rows(text: str, layout: Layout) -> Table:
     body = read_body(text, layout, [] if id_at is None else [id_at])
     genes = [str(row) for row in range(1, len(body) + 1)] if id_at is None else texts(body[id_at])
 
-    kept, ignored, is_empty = [], [], body.isna().all()
+    kept, ignored = [], []
     for at, heading in enumerate(header):
-        if at == id_at or (not heading and (is_empty[at] or at < (id_at or 0))):
+        if at == id_at or (not heading and (body[at].isna().all() or at < (id_at or 0))):
             continue
         is_annotation = is_heading(headings.GENE_PROPERTY, heading) or (
             not is_plain_time(heading) and not is_numeric(body[at])

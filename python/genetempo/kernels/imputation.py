@@ -14,7 +14,6 @@ from genetempo.kernels.settings import control
 if TYPE_CHECKING:
     from genetempo.kernels.warping import DtwOptions
 
-_REGRESSION_ROUNDS = 4
 _DONORS = 20
 # A donor may be this many times as far away as the nearest, by DTW.
 _RELATIVE_RADIUS = 1.5
@@ -23,34 +22,20 @@ _WARP: DtwOptions = {"cost": "sqeuclidean", "radius": 1}
 
 def _centred_without_gaps(values: Floats) -> Mask:
     """In a table centred by row, the genes whose gaps were left out of their mean."""
-    has_gaps = np.isnan(values).any(axis=1)
-    sums, size = np.abs(np.nansum(values, axis=1)), np.median(np.nanmax(np.abs(values), axis=1))
+    by_time = np.ascontiguousarray(values.T)
+    missing = np.isnan(by_time)
+    has_gaps, sums = missing.any(axis=0), np.abs(by_time.sum(axis=0, where=~missing))
+    size = np.median(np.fmax.reduce(np.abs(by_time)))
     # Complete rows show how far rounding takes a sum from 0.
-    rounding = np.quantile(sums[~has_gaps] if not has_gaps.all() else sums, 0.95)
+    rounding = np.quantile(sums if has_gaps.all() else sums[~has_gaps], 0.95)
     centred: Mask = has_gaps & (sums <= 1.5 * rounding + 1e-9 * size) & (rounding < 0.2 * size)
     return centred
 
 
-def by_regression(values: Floats, rough: Floats, threads: int | None) -> Floats:
+def by_regression(values: Floats, rough: Floats) -> Floats:
     """Each gap's conditional mean, given the gene's other points and the times' covariance."""
-    genes, times = values.shape
-    steps = np.arange(times)
-    # With few genes the covariance leans on the likeness of neighbouring times.
-    likeness, lean = 0.8 ** np.abs(steps[:, None] - steps), times / (times + genes)
-    # Regression would learn that rows sum to 0, and fill those genes' gaps with 0.
-    unlevelled, filled = _centred_without_gaps(values), rough.copy()
-    for _ in range(_REGRESSION_ROUNDS):
-        levelled = filled - filled.mean(axis=1, keepdims=True) * unlevelled[:, None]
-        mean = levelled.mean(axis=0) * (1 - lean) + levelled.mean() * lean
-        covariance = (levelled - mean).T @ (levelled - mean) / genes
-        size = max(float(filled.var(axis=1).mean()), 1e-12 * np.trace(covariance), 1e-100)
-        covariance = (1 - lean) * covariance + size * lean * likeness
-        for rows, free_level in ((~unlevelled, 0), (unlevelled, 100 * size)):
-            part, precision = np.empty((rows.sum(), times)), np.linalg.inv(covariance + free_level)
-            _core.impute_by_regression(
-                values[rows], mean.tolist(), precision, part, control(threads)
-            )
-            filled[rows] = part
+    filled = np.array(rough, order="C")
+    _core.impute_by_regression(values, _centred_without_gaps(values), filled)
     return filled
 
 

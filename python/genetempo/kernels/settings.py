@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeAlias
 
+from genetempo import _core
 from genetempo.kernels.arguments import as_count
 
 if TYPE_CHECKING:
@@ -20,6 +21,11 @@ def control(threads: int | None) -> Control:
     """What a kernel is told: the call's own thread count, else the block's; and the callback."""
     usual = _current.get()
     return usual if threads is None else (as_count(threads, "threads"), usual[1])
+
+
+def thread_count() -> int:
+    """How many threads a call without `threads=` may use here."""
+    return _current.get()[0] or _core.default_threads()
 
 
 @contextmanager

@@ -48,9 +48,7 @@ def distance(a: ArrayLike, b: ArrayLike, options: DtwOptions) -> float:
 
 
 def align_pair(a: ArrayLike, b: ArrayLike, options: DtwOptions) -> Alignment:
-    return Alignment(
-        *_core.align_all([as_floats(a, "a"), as_floats(b, "b")], options, (1, None))[0]
-    )
+    return Alignment(*_core.align(as_floats(a, "a"), as_floats(b, "b"), options))
 
 
 def align_costs(cost_matrix: ArrayLike, options: DtwOptions) -> Alignment:

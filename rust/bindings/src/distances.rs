@@ -11,8 +11,8 @@ use pyo3::types::PyDict;
 use crate::arrays::{Floats, Vector, matrices, matrix};
 use crate::{call, options};
 
-/// A pair with fewer cells times genes keeps the GIL, which would take longer to get back.
-const BRIEF: usize = 20_000;
+/// A pair of under about 50 microseconds keeps the GIL, which could take far longer to get back.
+const BRIEF: usize = 500_000;
 
 /// The objects to compare: the rows of one array, or a list of series.
 #[derive(FromPyObject)]
@@ -90,15 +90,29 @@ pub fn nearest(
     request.run(Output::Nearest { k, indices, distances })
 }
 
-#[pyfunction]
-pub fn dtw(py: Python, a: Floats, b: Floats, options: &Bound<PyDict>) -> PyResult<f64> {
-    let (a, b, options) = (matrix(&a, "a")?, matrix(&b, "b")?, options::for_dtw(options)?);
+fn one_pair<T: Send>(
+    (a, b): (Floats, Floats),
+    options: &Bound<PyDict>,
+    kernel: fn(Matrix, Matrix, &warping::Options, &Runner) -> genetempo_core::Result<T>,
+) -> PyResult<T> {
+    let (py, a, b, options) =
+        (options.py(), matrix(&a, "a")?, matrix(&b, "b")?, options::for_dtw(options)?);
     let inputs = [("a", Objects::Rows(a)), ("b", Objects::Rows(b))];
-    let kernel = |runner: &Runner| warping::distance(a, b, &options, runner);
-    if (a.rows() * a.columns()).saturating_mul(b.columns()) < BRIEF {
-        return kernel(&Runner::new(1)).map_err(|error| call::explain(error, &inputs));
+    if ((a.rows() + 16) * a.columns()).saturating_mul(b.columns()) < BRIEF {
+        return kernel(a, b, &options, &Runner::new(1))
+            .map_err(|error| call::explain(error, &inputs));
     }
-    call::run(py, call::SERIAL, &inputs, kernel)
+    call::run(py, call::SERIAL, &inputs, |runner| kernel(a, b, &options, runner))
+}
+
+#[pyfunction]
+pub fn dtw(a: Floats, b: Floats, options: &Bound<PyDict>) -> PyResult<f64> {
+    one_pair((a, b), options, warping::distance)
+}
+
+#[pyfunction]
+pub fn align<'py>(a: Floats, b: Floats, options: &Bound<'py, PyDict>) -> PyResult<Aligned<'py>> {
+    Ok(aligned(options.py(), one_pair((a, b), options, warping::align)?))
 }
 
 type Aligned<'py> = (f64, Bound<'py, PyArray2<isize>>, Vector<'py>);

@@ -11,16 +11,14 @@ use crate::{call, options};
 #[pyfunction]
 pub fn impute_by_regression(
     values: Floats,
-    mean: Vec<f64>,
-    precision: Floats,
-    mut out: PyReadwriteArrayDyn<f64>,
-    control: call::Control,
+    unlevelled: PyReadonlyArrayDyn<bool>,
+    mut filled: PyReadwriteArrayDyn<f64>,
 ) -> PyResult<()> {
-    let (py, values, precision) =
-        (out.py(), matrix(&values, "values")?, matrix(&precision, "precision")?);
-    let out = out.as_slice_mut()?;
-    call::run(py, control, &[], |runner| {
-        imputation::by_regression(values, &mean, precision, out, runner)
+    let (py, values, unlevelled) =
+        (filled.py(), matrix(&values, "values")?, unlevelled.as_slice()?);
+    let filled = filled.as_slice_mut()?;
+    call::run(py, call::SERIAL, &[], |runner| {
+        imputation::by_regression(values, unlevelled, filled, runner)
     })
 }
 

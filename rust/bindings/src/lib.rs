@@ -18,7 +18,7 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::distances::{align_all, align_costs, distances, dtw, metrics, nearest};
+    use crate::distances::{align, align_all, align_costs, distances, dtw, metrics, nearest};
     #[pymodule_export]
     use crate::evaluation::{ibsa, isa, ontology_distances};
     #[pymodule_export]
@@ -31,6 +31,12 @@ mod _core {
     #[pymodule_export]
     #[allow(non_upper_case_globals)]
     const __version__: &str = env!("CARGO_PKG_VERSION");
+
+    /// The thread count that the environment asks for, or else the number of cores.
+    #[pyfunction]
+    fn default_threads() -> usize {
+        genetempo_core::parallel::default_threads()
+    }
 
     /// The SIMD levels of this CPU, best first.
     #[pyfunction]

@@ -92,6 +92,12 @@ impl<'a> Matrix<'a> {
         Self { data, rows: rows.len(), ..self }
     }
 
+    /// All values as a slice, if they lie row after row.
+    pub(crate) fn row_major(&self) -> Option<&'a [f64]> {
+        let is_packed = self.column_stride == 1 && self.row_stride == self.columns;
+        self.data.get(..self.rows * self.columns).filter(|_| is_packed)
+    }
+
     /// One row as a slice, if its values are adjacent in memory.
     #[inline(always)]
     pub(crate) fn contiguous_row(&self, row: usize) -> Option<&'a [f64]> {

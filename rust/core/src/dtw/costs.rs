@@ -9,12 +9,12 @@ use crate::matrix::pieces;
 use crate::metrics::lock_step::{Block, LockStep, Scratch};
 use crate::metrics::minkowski::{Chebyshev, Euclidean, Manhattan, Minkowski, SquaredEuclidean};
 use crate::metrics::{Cosine, Pearson};
-use crate::pairwise::{Metric, Objects, Tile};
+use crate::pairwise::{Metric, Objects};
 use crate::parallel::Watch;
 use crate::simd::*;
 
 /// Time points per side of a tile of costs.
-const SIDE: usize = 32;
+pub(super) const SIDE: usize = 32;
 
 pub(super) trait Costs {
     /// Writes the costs of the cells (i, diagonal - i) for i in `rows`; an undefined one as infinite.
@@ -134,54 +134,48 @@ pub(super) fn prepare_points<'a>(
     blocks.map(|block| metric.prepare(Objects::Rows(block), scratch, watch)).collect()
 }
 
-/// Several genes on each side. A diagonal crosses at most two tiles in each row of tiles, and
-/// only those are kept, so memory is linear.
-pub(super) struct ManyGenes<'a, 'b> {
-    metric: &'b PointMetric<'a>,
-    a: &'b [Block<'a>],
-    b: &'b [Block<'a>],
-    scratch: &'b mut Scratch,
+/// Costs that come in square tiles. A diagonal crosses at most two in each row of tiles, and only
+/// those are kept, so memory is linear.
+pub(super) struct Tiled<F> {
+    /// Fills the tile at (down, across), whose rows are `SIDE` apart.
+    fill_tile: F,
     /// By row of tiles and the parity of their column, each with that column.
-    tiles: Vec<[(Option<usize>, Tile); 2]>,
+    tiles: Vec<[(Option<usize>, Vec<f64>); 2]>,
     met_undefined: bool,
 }
 
-impl<'a, 'b> ManyGenes<'a, 'b> {
-    pub fn new(
-        metric: &'b PointMetric<'a>,
-        (a, b): (&'b [Block<'a>], &'b [Block<'a>]),
-        scratch: &'b mut Scratch,
-    ) -> Self {
+impl<F: FnMut((usize, usize), &mut Vec<f64>, &mut Watch) -> Result<()>> Tiled<F> {
+    pub fn new(rows: usize, fill_tile: F) -> Self {
         Self {
-            metric,
-            a,
-            b,
-            scratch,
-            tiles: vec![Default::default(); a.len()],
+            fill_tile,
+            tiles: vec![Default::default(); rows.div_ceil(SIDE)],
             met_undefined: false,
         }
     }
 }
 
-impl Costs for ManyGenes<'_, '_> {
+impl<F: FnMut((usize, usize), &mut Vec<f64>, &mut Watch) -> Result<()>> Costs for Tiled<F> {
     fn fill(
         &mut self,
         diagonal: usize,
-        rows: Range<usize>,
-        out: &mut [f64],
+        mut rows: Range<usize>,
+        mut out: &mut [f64],
         watch: &mut Watch,
     ) -> Result<()> {
-        for (i, cell) in rows.zip(out) {
-            let (down, across) = (i / SIDE, (diagonal - i) / SIDE);
-            let (held, tile) = &mut self.tiles[down][across % 2];
-            if *held != Some(across) {
-                tile.reset(0..self.a[down].len(), SIDE, false);
-                self.metric.fill(&self.a[down], &self.b[across], tile, self.scratch, watch)?;
-                *held = Some(across);
+        while !rows.is_empty() {
+            let (i, j) = (rows.start, diagonal - rows.start);
+            let (held, tile) = &mut self.tiles[i / SIDE][j / SIDE % 2];
+            if held.replace(j / SIDE) != Some(j / SIDE) {
+                (self.fill_tile)((i / SIDE, j / SIDE), tile, watch)?;
             }
-            let cost = tile.row(i % SIDE)[(diagonal - i) % SIDE];
-            self.met_undefined |= cost.is_nan();
-            *cell = cost.min(f64::INFINITY);
+            let count = rows.len().min(SIDE - i % SIDE).min(j % SIDE + 1);
+            let costs = tile[i % SIDE * SIDE + j % SIDE..].iter().step_by(SIDE - 1);
+            for (cell, cost) in out.split_off_mut(..count).unwrap_or_default().iter_mut().zip(costs)
+            {
+                self.met_undefined |= cost.is_nan();
+                *cell = cost.min(f64::INFINITY);
+            }
+            rows.start += count;
         }
         Ok(())
     }

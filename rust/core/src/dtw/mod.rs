@@ -5,6 +5,7 @@
 
 mod costs;
 mod in_lanes;
+mod in_place;
 mod options;
 mod pair_by_pair;
 mod series;
@@ -15,7 +16,6 @@ pub use options::{Cost, Open, Options};
 pub use steps::Steps;
 
 use crate::error::{Result, ensure, ensure_memory};
-use crate::metrics::lock_step::Scratch;
 use crate::pairwise::{Job, Metric, Objects};
 use crate::{Matrix, Runner};
 use in_lanes::InLanes;
@@ -62,12 +62,24 @@ fn usual_length(series: &[Series]) -> usize {
 /// The DTW distance between two series, in linear memory.
 pub fn distance(a: Matrix, b: Matrix, options: &Options, runner: &Runner) -> Result<f64> {
     let series = clean([a, b].into_iter(), options)?;
-    let (metric, scratch) = (pair_by_pair(&series, options)?, &mut Scratch::default());
-    runner.serial(|watch| {
-        let a = metric.prepare_one(series[0].values(), scratch, watch)?;
-        let b = metric.prepare_one(series[1].values(), scratch, watch)?;
-        metric.distance((&a, &b), scratch, watch)
-    })
+    let (metric, pair) =
+        (pair_by_pair(&series, options)?, (series[0].values(), series[1].values()));
+    runner.serial(|watch| metric.once(pair, watch, |wavefront, watch| wavefront.distance(watch)))
+}
+
+/// The best warping path between two series.
+pub fn align(a: Matrix, b: Matrix, options: &Options, runner: &Runner) -> Result<Alignment> {
+    let series = clean([a, b].into_iter(), options)?;
+    let (metric, pair) =
+        (pair_by_pair(&series, options)?, (series[0].values(), series[1].values()));
+    let alignment = runner
+        .serial(|watch| metric.once(pair, watch, |wavefront, watch| wavefront.align(watch)))?;
+    Ok(in_given_positions(alignment, &series[0], &series[1]))
+}
+
+fn in_given_positions(mut alignment: Alignment, a: &Series, b: &Series) -> Alignment {
+    alignment.path.iter_mut().for_each(|[i, j]| (*i, *j) = (a.position(*i), b.position(*j)));
+    alignment
 }
 
 /// Aligns every two of the series, in the order of a condensed distance matrix.
@@ -85,11 +97,8 @@ pub fn align_all(given: &[Matrix], options: &Options, runner: &Runner) -> Result
     runner.stage(0, 1);
     let pairs: Vec<_> = (0..count).flat_map(|a| (a + 1..count).map(move |b| (a, b))).collect();
     runner.map(plan.pair_work * pairs.len() as f64, pairs.into_iter(), |scratch, (a, b), watch| {
-        let mut alignment = metric.align((&prepared[a], &prepared[b]), scratch, watch)?;
-        for [i, j] in &mut alignment.path {
-            (*i, *j) = (series[a].position(*i), series[b].position(*j));
-        }
-        Ok(alignment)
+        let alignment = metric.align((&prepared[a], &prepared[b]), scratch, watch)?;
+        Ok(in_given_positions(alignment, &series[a], &series[b]))
     })
 }
 
@@ -103,7 +112,7 @@ pub fn align_costs(costs: Matrix, options: &Options, runner: &Runner) -> Result<
         "cost and derivative do not apply to a cost_matrix"
     );
     let mut costs = costs::Given(costs);
-    let wavefront = wavefront::Wavefront::new(n, m, options, &mut costs);
+    let wavefront = wavefront::Wavefront::new(n, m, options, &mut costs)?;
     runner.serial(|watch| wavefront.align(watch))
 }
 

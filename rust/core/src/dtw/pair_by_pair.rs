@@ -1,9 +1,10 @@
 //! DTW of one pair at a time: for paths, for series of several genes, and for few long series.
 
-use super::costs::{Costs, ManyGenes, OneGene, PointMetric, point_metric, prepare_points};
+use super::costs::{Costs, OneGene, PointMetric, SIDE, Tiled, point_metric, prepare_points};
+use super::in_place::InPlace;
 use super::wavefront::Wavefront;
 use super::{Alignment, Options};
-use crate::error::{ensure, ensure_memory};
+use crate::error::ensure_memory;
 use crate::metrics::lock_step::{Block, Scratch};
 use crate::pairwise::{Metric, Objects, Plan, Tile};
 use crate::parallel::Watch;
@@ -63,40 +64,47 @@ impl<'a> PairByPair<'a> {
         scratch: &mut Scratch,
         run: impl FnOnce(Wavefront) -> Result<T>,
     ) -> Result<T> {
-        let per_point = if self.is_one_gene() { 170 } else { 700 };
-        ensure_memory(
-            (per_point * (a.values.columns() + b.values.columns())) as f64,
-            "use shorter series",
-        )?;
+        let (n, m) = (a.values.columns(), b.values.columns());
         let costs: &mut dyn Costs = match &self.metric {
-            Some(metric) => &mut ManyGenes::new(&**metric, (&a.points, &b.points), scratch),
+            Some(metric) => {
+                &mut Tiled::new(n, |(down, across): (usize, usize), tile: &mut _, watch: &mut _| {
+                    let mut tile = Tile::over(tile, 0..a.points[down].len(), SIDE);
+                    metric.fill(&a.points[down], &b.points[across], &mut tile, scratch, watch)
+                })
+            }
             None => &mut OneGene::new(a.values, b.values, self.options.cost),
         };
-        run(Wavefront::new(a.values.columns(), b.values.columns(), &self.options, costs))
+        run(Wavefront::new(n, m, &self.options, costs)?)
     }
 
-    pub fn distance(
+    /// For a pair that is compared once, and so gains nothing from being prepared.
+    pub fn once<T>(
         &self,
-        (a, b): (&Prepared<'a>, &Prepared<'a>),
-        scratch: &mut Scratch,
+        (a, b): (Matrix<'a>, Matrix<'a>),
         watch: &mut Watch,
-    ) -> Result<f64> {
-        let (n, m) = (a.values.columns(), b.values.columns());
-        if n == 0 || m == 0 {
-            return Ok(f64::NAN);
+        run: impl FnOnce(Wavefront, &mut Watch) -> Result<T>,
+    ) -> Result<T> {
+        if let Some(in_place) = InPlace::new(a, b, self.options.cost) {
+            let mut costs = Tiled::new(a.columns(), |at, tile: &mut _, watch: &mut _| {
+                in_place.fill(at, tile, watch)
+            });
+            return run(
+                Wavefront::new(a.columns(), b.columns(), &self.options, &mut costs)?,
+                watch,
+            );
         }
-        self.sweep((a, b), scratch, |wavefront| wavefront.distance(watch))
+        let scratch = &mut Scratch::default();
+        let (a, b) = (self.prepare_one(a, scratch, watch)?, self.prepare_one(b, scratch, watch)?);
+        self.sweep((&a, &b), scratch, |wavefront| run(wavefront, watch))
     }
 
     pub fn align(
         &self,
-        (a, b): (&Prepared<'a>, &Prepared<'a>),
+        pair: (&Prepared<'a>, &Prepared<'a>),
         scratch: &mut Scratch,
         watch: &mut Watch,
     ) -> Result<Alignment> {
-        let (n, m) = (a.values.columns(), b.values.columns());
-        ensure!(n > 0 && m > 0, "cannot align a series that has no observed point");
-        self.sweep((a, b), scratch, |wavefront| wavefront.align(watch))
+        self.sweep(pair, scratch, |wavefront| wavefront.align(watch))
     }
 }
 
@@ -138,6 +146,8 @@ impl<'a> Metric<'a> for PairByPair<'a> {
         scratch: &mut Scratch,
         watch: &mut Watch,
     ) -> Result<()> {
-        tile.fill_each(b.len(), |row, column| self.distance((&a[row], &b[column]), scratch, watch))
+        tile.fill_each(b.len(), |row, column| {
+            self.sweep((&a[row], &b[column]), scratch, |wavefront| wavefront.distance(watch))
+        })
     }
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::costs::Costs;
 use super::steps::{Neighborhood, REACH, recurrence, with_pattern};
 use super::{Alignment, Options};
-use crate::error::ensure_memory;
+use crate::error::{ensure, ensure_memory};
 use crate::matrix::pieces;
 use crate::parallel::Watch;
 use crate::simd::*;
@@ -120,7 +120,8 @@ pub(super) struct Wavefront<'a> {
 }
 
 impl<'a> Wavefront<'a> {
-    pub fn new(n: usize, m: usize, options: &'a Options, costs: &'a mut dyn Costs) -> Self {
+    pub fn new(n: usize, m: usize, options: &'a Options, costs: &'a mut dyn Costs) -> Result<Self> {
+        ensure_memory(700.0 * (n + m) as f64, "use shorter series")?;
         let (mut low, mut high) = (0, 0);
         let rows_on = |diagonal: usize| {
             while high < n && high + options.window(high, n, m).start <= diagonal {
@@ -131,8 +132,8 @@ impl<'a> Wavefront<'a> {
             }
             low..high
         };
-        let rows = (0..n + m - 1).map(rows_on).collect();
-        Self { n, m, options, costs, depth: options.steps.pattern().depth().1, rows }
+        let rows = (0..if n == 0 || m == 0 { 0 } else { n + m - 1 }).map(rows_on).collect();
+        Ok(Self { n, m, options, costs, depth: options.steps.pattern().depth().1, rows })
     }
 
     fn penalty(&self) -> Option<f64> {
@@ -192,8 +193,12 @@ impl<'a> Wavefront<'a> {
     }
 
     /// Runs to the last diagonal, with a checkpoint before each `interval` of them.
-    fn forward(&mut self, interval: usize, watch: &mut Watch) -> Result<(End, Vec<Checkpoint>)> {
-        let mut stored = Diagonals::new(self.depth + 1, 0..self.n);
+    fn forward(
+        &mut self,
+        stored: &mut Diagonals,
+        interval: usize,
+        watch: &mut Watch,
+    ) -> Result<(End, Vec<Checkpoint>)> {
         let mut end = End { total: INFINITE, diagonal: 0, row: 0 };
         let mut checkpoints = Vec::new();
         for stretch in pieces(0..self.rows.len(), interval) {
@@ -208,7 +213,7 @@ impl<'a> Wavefront<'a> {
             );
             for diagonal in stretch {
                 let rows = self.rows[diagonal].clone();
-                self.advance(&mut stored, diagonal, rows.clone(), watch)?;
+                self.advance(stored, diagonal, rows.clone(), watch)?;
                 for row in [self.n - 1, (diagonal + 1).saturating_sub(self.m)] {
                     if rows.contains(&row) && self.is_end(row, diagonal - row) {
                         let total = stored.totals[stored.index(diagonal, row, 0, 0)];
@@ -222,7 +227,11 @@ impl<'a> Wavefront<'a> {
 
     /// The distance: infinite if there is no path, and NaN if undefined costs may be why.
     pub fn distance(mut self, watch: &mut Watch) -> Result<f64> {
-        let total = self.forward(self.rows.len(), watch)?.0.total;
+        if self.rows.is_empty() {
+            return Ok(f64::NAN);
+        }
+        let stored = &mut Diagonals::new(self.depth + 1, 0..self.n);
+        let total = self.forward(stored, self.rows.len(), watch)?.0.total;
         let undefined = total == INFINITE && self.costs.met_undefined();
         Ok(if undefined { f64::NAN } else { self.options.distance(total, self.n, self.m) })
     }
@@ -257,13 +266,19 @@ impl<'a> Wavefront<'a> {
 
     /// The best path over the observed points.
     pub fn align(mut self, watch: &mut Watch) -> Result<Alignment> {
+        ensure!(!self.rows.is_empty(), "cannot align a series that has no observed point");
         // This interval balances the memory of the checkpoints against that of one triangle.
         let interval = (0.5 * self.options.cells(self.n, self.m).cbrt()) as usize;
         let interval = interval.max(64).next_power_of_two() - self.depth;
         let saved = 8.0 * self.options.cells(self.n, self.m) * self.depth as f64 / interval as f64;
         let triangle = 16.0 * ((interval + self.depth) as f64).powi(2);
         ensure_memory(saved + triangle, "limit the warping with radius")?;
-        let (End { total, mut diagonal, mut row }, checkpoints) = self.forward(interval, watch)?;
+        // A short pair keeps every diagonal, and has nothing to recompute.
+        let is_short = self.rows.len() <= interval;
+        let mut stored =
+            Diagonals::new(self.depth + if is_short { self.rows.len() } else { 1 }, 0..self.n);
+        let (End { total, mut diagonal, mut row }, checkpoints) =
+            self.forward(&mut stored, interval, watch)?;
         if total == INFINITE {
             return Err(Error::NoPath(self.n, self.m));
         }
@@ -272,8 +287,10 @@ impl<'a> Wavefront<'a> {
         let mut cells = Vec::with_capacity(self.n + self.m);
         'walk: loop {
             let first = diagonal / interval * interval;
-            let checkpoint = &checkpoints[first / interval];
-            let stored = self.recompute(checkpoint, (first, diagonal), row, watch)?;
+            if !is_short {
+                stored =
+                    self.recompute(&checkpoints[first / interval], (first, diagonal), row, watch)?;
+            }
             while diagonal >= first {
                 let behind = Behind { simd: (), stored: &stored, diagonal, row };
                 let cell = |rows, columns| {

@@ -75,18 +75,31 @@ fn gather<S: Simd>(simd: S, rows: Matrix, members: &[usize], panel: &mut [Slot])
             ),
         };
         slot.store(values);
-        // Zero times a finite value is zero, and NaN otherwise.
-        residue = Lanes::from_bits(residue.to_bits() | (values * 0.0).to_bits());
+        residue = with_residue(residue, values);
     }
     residue.simd_eq(0.0).all_true()
 }
 
-#[inline(always)]
-fn scatter<S: Simd>(distances: Lanes<S>, members: &[usize], row: &mut [f64]) {
-    if members.len() == LANES && members[LANES - 1] == members[0] + LANES - 1 {
-        distances.store_slice(&mut row[members[0]..][..LANES]);
-    } else {
-        for (&column, distance) in members.iter().zip(distances.to_array()) {
+/// Where the lanes of a panel go in a row of a tile.
+struct Columns<'a> {
+    members: &'a [usize],
+    last: usize,
+    is_run: bool,
+}
+
+impl<'a> Columns<'a> {
+    #[inline(always)]
+    fn new(members: &'a [usize]) -> Self {
+        let last = members[members.len() - 1];
+        Self { members, last, is_run: members.len() == LANES && last == members[0] + LANES - 1 }
+    }
+
+    #[inline(always)]
+    fn scatter<S: Simd>(&self, distances: Lanes<S>, row: &mut [f64]) {
+        if self.is_run {
+            return distances.store_slice(&mut row[self.last + 1 - LANES..][..LANES]);
+        }
+        for (&column, distance) in self.members.iter().zip(distances.to_array()) {
             row[column] = distance;
         }
     }
@@ -165,12 +178,11 @@ impl<F: Formula> LockStep<F> {
         for chunk in chunks {
             let count = chunk.end.min(folded) - chunk.start;
             for (panel, members) in b.complete.chunks(LANES).enumerate() {
-                let b_features = &b.features[panel * width..][..width];
+                let (b_features, columns) =
+                    (&b.features[panel * width..][..width], Columns::new(members));
                 for quad in quads.clone() {
                     let first = quad * QUAD;
-                    if wanted.is_empty()
-                        || !tile.wants(a.complete[first], members[members.len() - 1])
-                    {
+                    if wanted.is_empty() || !tile.wants(a.complete[first], columns.last) {
                         break;
                     }
                     let a_features = &a.features[first / LANES * width..][..width];
@@ -192,13 +204,13 @@ impl<F: Formula> LockStep<F> {
                         unroll!(row in [0, 1, 2, 3] { partial[saved + row].store(totals[row]); });
                         continue;
                     }
-                    for (row, total) in totals.into_iter().enumerate() {
+                    unroll!(row in [0, 1, 2, 3] {
                         if wanted.contains(&(first + row)) {
                             let a_row = Broadcast { panel: a_features, lane: lane + row };
-                            let distances = self.finish(total, a_row, b_features, watch);
-                            scatter(distances, members, tile.row(a.complete[first + row]));
+                            let distances = self.finish(totals[row], a_row, b_features, watch);
+                            columns.scatter(distances, tile.row(a.complete[first + row]));
                         }
-                    }
+                    });
                 }
                 watch.spend(work * quads.len() as f64)?;
             }
@@ -206,49 +218,71 @@ impl<F: Formula> LockStep<F> {
         Ok(())
     }
 
-    /// Each of `rows` of `a` against each of `columns` of `b`, on the points that the two share.
+    /// The pairs of `single` rows, one at a time, and `spread` rows, in lanes, on the points that
+    /// the two share. The single ones are the tile's rows, or if `transposed` its columns.
     #[inline(always)]
     fn fill_shared<S: Simd>(
         &self,
         simd: S,
-        (a, rows): (Matrix, &[usize]),
-        (b, columns): (Matrix, &[usize]),
+        [(single, singles), (spread, spreads)]: [(Matrix, &[usize]); 2],
+        transposed: bool,
         tile: &mut Tile,
         scratch: &mut Scratch,
         watch: &mut Watch,
     ) -> Result<()> {
         let (n, width) = (self.points, self.formula.width(self.points));
         let folded = self.formula.terms(n) * F::SPAN;
-        let [panel, a_points, b_points, a_features, b_features] =
+        let [panel, own_points, other_points, own_features, other_features] =
             carve(&mut scratch.slots, [n, n, n, width, width]);
         let (object_work, pair_work) = self.plan_work();
-        for members in columns.chunks(LANES) {
-            gather(simd, b, members, panel);
-            for &row in rows {
-                if !tile.wants(row, members[members.len() - 1]) {
-                    break;
+        for members in spreads.chunks(LANES) {
+            let columns = Columns::new(members);
+            gather(simd, spread, members, panel);
+            for &own in singles {
+                if !if transposed {
+                    tile.wants(members[0], own)
+                } else {
+                    tile.wants(own, columns.last)
+                } {
+                    continue;
                 }
                 let mut shared = splat(simd, 0.0);
-                for column in 0..n {
-                    let (x, y) = (splat(simd, a.get(row, column)), panel[column].load(simd));
+                for (point, value) in single.values(own).take(n).enumerate() {
+                    let (x, y) = (splat(simd, value), panel[point].load(simd));
                     let both = x.simd_eq(x) & y.simd_eq(y);
-                    a_points[column].store(both.select(x, splat(simd, f64::NAN)));
-                    b_points[column].store(both.select(y, splat(simd, f64::NAN)));
+                    // A set mask is NaN as a float.
+                    let gap = (!both).to_vector().cast_unsigned();
+                    own_points[point].store_words(x.to_bits() | gap);
+                    other_points[point].store_words(y.to_bits() | gap);
                     shared += ones(simd, both);
                 }
                 for (points, features) in
-                    [(&mut *a_points, &mut *a_features), (b_points, b_features)]
+                    [(&mut *own_points, &mut *own_features), (other_points, other_features)]
                 {
                     self.formula.describe(simd, points, features, &mut scratch.ranker);
                 }
+                let (a, b): (&[Slot], &[Slot]) = if transposed {
+                    (other_features, own_features)
+                } else {
+                    (own_features, other_features)
+                };
                 let mut total = splat(simd, 0.0);
-                let b_terms = b_features[..folded].chunks_exact(F::SPAN);
-                for (a_term, b_term) in a_features.chunks_exact(F::SPAN).zip(b_terms) {
+                for (a_term, b_term) in
+                    a.chunks_exact(F::SPAN).zip(b[..folded].chunks_exact(F::SPAN))
+                {
                     total = self.formula.add_term(total, a_term, b_term);
                 }
-                let distances = self.finish(total, &*a_features, b_features, watch);
                 let enough = shared.simd_ge(self.min_overlap as f64);
-                scatter(enough.select(distances, splat(simd, f64::NAN)), members, tile.row(row));
+                let distances =
+                    enough.select(self.finish(total, a, b, watch), splat(simd, f64::NAN));
+                if transposed {
+                    members
+                        .iter()
+                        .zip(distances.to_array())
+                        .for_each(|(&row, value)| tile.row(row)[own] = value);
+                } else {
+                    columns.scatter(distances, tile.row(own));
+                }
                 watch.spend(LANES as f64 * (2.0 * object_work + pair_work))?;
             }
         }
@@ -308,10 +342,16 @@ impl<'a, F: Formula> Metric<'a> for LockStep<F> {
         }
         let all_rows: Vec<usize> = tile.rows.clone().collect();
         let gappy_rows = &a.gappy[positions(&a.gappy, &tile.rows)];
-        for (rows, columns) in [(&all_rows[..], &b.gappy[..]), (gappy_rows, &b.complete[..])] {
-            if !rows.is_empty() {
-                let (a, b) = ((a.rows, rows), (b.rows, columns));
-                dispatch!(simd => self.fill_shared(simd, a, b, tile, scratch, watch))?;
+        // Gappy columns that would leave most of a panel empty meet the rows in lanes instead.
+        let left_over = if all_rows.len() >= LANES { b.gappy.len() % LANES } else { 0 };
+        let (in_lanes, alone) = b.gappy.split_at(b.gappy.len() - left_over);
+        for (sides, transposed) in [
+            ([(a.rows, &all_rows[..]), (b.rows, in_lanes)], false),
+            ([(b.rows, alone), (a.rows, &all_rows[..])], true),
+            ([(a.rows, gappy_rows), (b.rows, &b.complete[..])], false),
+        ] {
+            if !sides[0].1.is_empty() {
+                dispatch!(simd => self.fill_shared(simd, sides, transposed, tile, scratch, watch))?;
             }
         }
         Ok(())

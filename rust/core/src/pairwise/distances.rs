@@ -30,12 +30,35 @@ fn take_front<'a, T>(slice: &mut &'a mut [T], count: usize) -> &'a mut [T] {
     slice.split_off_mut(..count).expect("the output's length was checked")
 }
 
-pub(super) fn write<T: Send>(
-    pairs: &Pairs,
-    mut out: &mut [T],
-    convert: impl Fn(f64) -> T + Sync,
-    runner: &Runner,
-) -> Result<()> {
+/// What a distance is stored as.
+pub(super) trait Cell: Send + Sized {
+    fn from_distance(distance: f64) -> Self;
+
+    /// The cells themselves, if a metric can write to them.
+    fn as_distances(cells: &mut [Self]) -> Option<&mut [f64]>;
+}
+
+impl Cell for f64 {
+    fn from_distance(distance: f64) -> Self {
+        distance
+    }
+
+    fn as_distances(cells: &mut [Self]) -> Option<&mut [f64]> {
+        Some(cells)
+    }
+}
+
+impl Cell for f32 {
+    fn from_distance(distance: f64) -> Self {
+        distance as f32
+    }
+
+    fn as_distances(_: &mut [Self]) -> Option<&mut [f64]> {
+        None
+    }
+}
+
+pub(super) fn write<T: Cell>(pairs: &Pairs, mut out: &mut [T], runner: &Runner) -> Result<()> {
     let (rows, plan) = (pairs.rows as u128, pairs.plan);
     let cells = if pairs.one_set {
         rows * rows.saturating_sub(1) / 2
@@ -67,20 +90,44 @@ pub(super) fn write<T: Send>(
             Task { outputs: outputs.collect(), rows: rows.clone(), blocks }
         })
     });
-    let new_state = || ((pairs.new_fill)(), Tile::default());
+    let new_state = || ((pairs.new_fill)(), Vec::new());
     // `take` tells the runner how many tasks there are.
-    runner.for_each(work, tasks.take(task_count), new_state, |(fill, tile), mut task, watch| {
-        for block in task.blocks {
-            fill(task.rows.clone(), block, tile, watch)?;
-            for (row, rest) in task.rows.clone().zip(&mut task.outputs) {
-                let columns = pairs.kept_columns(row, block..block + 1);
-                let values = &tile.row(row % plan.block)[columns.start - block * plan.block..];
-                for (cell, &value) in take_front(rest, columns.len()).iter_mut().zip(values) {
-                    *cell = convert(value);
+    runner.for_each(
+        work,
+        tasks.take(task_count),
+        new_state,
+        |(fill, buffer), mut task, watch| {
+            let (row_block, rows) = pairs.locate(&task.rows);
+            for block in task.blocks {
+                let stretches = task.rows.clone().zip(&mut task.outputs);
+                let own =
+                    |(row, rest)| take_front(rest, pairs.kept_columns(row, block..block + 1).len());
+                let mut outputs: Vec<_> = stretches.map(own).collect();
+                let upper = pairs.one_set && block == row_block;
+                // Writing in place hides the wait for the result's memory behind the arithmetic.
+                let in_place: Option<_> =
+                    outputs.iter_mut().map(|cells| T::as_distances(cells)).collect();
+                if let Some(lines) = in_place.filter(|_| !upper) {
+                    fill(
+                        (row_block, block),
+                        &mut Tile { rows: rows.clone(), upper, lines },
+                        watch,
+                    )?;
+                    continue;
+                }
+                let width = plan.block.min(pairs.columns - block * plan.block);
+                let mut tile = Tile { upper, ..Tile::over(buffer, rows.clone(), width) };
+                fill((row_block, block), &mut tile, watch)?;
+                for (cells, line) in outputs.into_iter().zip(tile.lines) {
+                    let distances = &line[width - cells.len()..];
+                    cells
+                        .iter_mut()
+                        .zip(distances)
+                        .for_each(|(cell, &value)| *cell = T::from_distance(value));
                 }
             }
-        }
-        Ok(())
-    })?;
+            Ok(())
+        },
+    )?;
     Ok(())
 }

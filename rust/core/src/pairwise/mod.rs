@@ -125,21 +125,24 @@ pub(crate) struct Plan {
 }
 
 /// The distances from some objects of one block to those of another.
-#[derive(Debug, Default, Clone)]
-pub(crate) struct Tile {
+pub(crate) struct Tile<'a> {
     /// Positions in the first block.
     pub rows: Range<usize>,
     /// Whether the blocks are the same, and only columns past the row are read.
     upper: bool,
-    stride: usize,
-    values: Vec<f64>,
+    /// A cell per object of the second block: in a buffer, or in the result itself.
+    lines: Vec<&'a mut [f64]>,
 }
 
-impl Tile {
-    pub fn reset(&mut self, rows: Range<usize>, columns: usize, upper: bool) {
-        self.stride = columns.next_multiple_of(LANES);
-        self.values.resize(self.values.len().max(rows.len() * self.stride), 0.0);
-        (self.rows, self.upper) = (rows, upper);
+impl<'a> Tile<'a> {
+    /// Over the front of `buffer`, which grows to fit, one row after another.
+    pub fn over(buffer: &'a mut Vec<f64>, rows: Range<usize>, columns: usize) -> Self {
+        buffer.resize(buffer.len().max(rows.len() * columns), 0.0);
+        Self {
+            lines: buffer.chunks_exact_mut(columns).take(rows.len()).collect(),
+            rows,
+            upper: false,
+        }
     }
 
     #[inline(always)]
@@ -161,16 +164,14 @@ impl Tile {
         Ok(())
     }
 
-    /// One row, padded to whole vectors.
     #[inline(always)]
     pub fn row(&mut self, row: usize) -> &mut [f64] {
-        &mut self.values[(row - self.rows.start) * self.stride..][..self.stride]
+        self.lines[row - self.rows.start]
     }
 }
 
-/// Fills the tile of `rows` (positions in the whole set) against the numbered block.
-type Fill<'a> =
-    Box<dyn FnMut(Range<usize>, usize, &mut Tile, &mut Watch) -> Result<()> + Send + 'a>;
+/// Fills a tile, given the numbers of its two blocks.
+type Fill<'a> = Box<dyn FnMut((usize, usize), &mut Tile, &mut Watch) -> Result<()> + Send + 'a>;
 
 /// Prepared objects with the metric's type erased, so that each output is compiled once.
 struct Pairs<'a> {
@@ -179,6 +180,14 @@ struct Pairs<'a> {
     columns: usize,
     one_set: bool,
     new_fill: &'a (dyn Fn() -> Fill<'a> + Sync),
+}
+
+impl Pairs<'_> {
+    /// The block that a strip of rows is in, and its positions there.
+    fn locate(&self, rows: &Range<usize>) -> (usize, Range<usize>) {
+        let first = rows.start % self.plan.block;
+        (rows.start / self.plan.block, first..first + rows.len())
+    }
 }
 
 impl<'a> Job<'a> {
@@ -223,21 +232,17 @@ impl<'a> Job<'a> {
         let (a, b) = (prepare(self.a)?, self.b.map(prepare).transpose()?);
         let (a, b) = (&a, b.as_ref().unwrap_or(&a));
         let (columns, one_set) = (self.b.unwrap_or(self.a).count(), self.b.is_none());
-        let condensed = one_set && !matches!(self.output, Output::Nearest { .. });
         let new_fill = || -> Fill {
             let mut scratch = M::Scratch::default();
-            Box::new(move |rows, column_block, tile, watch| {
-                let (row_block, first) = (rows.start / plan.block, rows.start % plan.block);
-                let upper = condensed && row_block == column_block;
-                tile.reset(first..first + rows.len(), plan.block.min(columns), upper);
+            Box::new(move |(row_block, column_block), tile, watch| {
                 metric.fill(&a[row_block], &b[column_block], tile, &mut scratch, watch)
             })
         };
         let pairs = Pairs { plan, rows: self.a.count(), columns, one_set, new_fill: &new_fill };
         self.runner.stage(0, 1);
         match self.output {
-            Output::Doubles(out) => distances::write(&pairs, out, |value| value, self.runner),
-            Output::Singles(out) => distances::write(&pairs, out, |v| v as f32, self.runner),
+            Output::Doubles(out) => distances::write(&pairs, out, self.runner),
+            Output::Singles(out) => distances::write(&pairs, out, self.runner),
             Output::Nearest { k, indices, distances } => {
                 nearest::write(&pairs, k, indices, distances, self.runner)
             }

@@ -63,18 +63,20 @@ pub(super) fn write(
     let outputs = indices.chunks_mut(plan.strip * k).zip(distances.chunks_mut(plan.strip * k));
     let tasks = pieces(0..pairs.rows, plan.strip).zip(outputs);
     let work = pairs.rows as f64 * pairs.columns as f64 * plan.pair_work;
-    let new_state = || ((pairs.new_fill)(), Tile::default());
+    let new_state = || ((pairs.new_fill)(), Vec::new());
     runner.for_each(
         work,
         tasks,
         new_state,
-        |(fill, tile), (rows, (indices, distances)), watch| {
+        |(fill, buffer), (rows, (indices, distances)), watch| {
             let new_shortlist = |_| Shortlist { k, candidates: Vec::new(), bound: f64::INFINITY };
             let mut shortlists: Vec<_> = rows.clone().map(new_shortlist).collect();
             for (block, columns) in pieces(0..pairs.columns, plan.block).enumerate() {
-                fill(rows.clone(), block, tile, watch)?;
-                for (row, shortlist) in rows.clone().zip(&mut shortlists) {
-                    let values = &mut tile.row(row % plan.block)[..columns.len()];
+                let (row_block, positions) = pairs.locate(&rows);
+                let mut tile = Tile::over(buffer, positions, columns.len());
+                fill((row_block, block), &mut tile, watch)?;
+                for ((row, shortlist), values) in rows.clone().zip(&mut shortlists).zip(tile.lines)
+                {
                     if pairs.one_set && columns.contains(&row) {
                         values[row - columns.start] = f64::NAN;
                     }

@@ -87,6 +87,12 @@ pub(crate) fn greater<S: Simd>(current: Lanes<S>, candidate: Lanes<S>) -> Lanes<
     candidate.simd_gt(current).select(candidate, current)
 }
 
+/// Starting from 0, a residue stays equal to 0 for as long as the values are finite.
+#[inline(always)]
+pub(crate) fn with_residue<S: Simd>(residue: Lanes<S>, values: Lanes<S>) -> Lanes<S> {
+    Lanes::from_bits(residue.to_bits() | (values * 0.0).to_bits())
+}
+
 /// Counts below 2^52 as floats. AVX2 has no instruction for the general conversion.
 #[inline(always)]
 pub(crate) fn counts_as_floats<S: Simd>(counts: Words<S>) -> Lanes<S> {

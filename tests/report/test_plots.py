@@ -1,0 +1,51 @@
+import matplotlib as mpl
+import pytest
+from matplotlib.figure import Figure
+
+import genetempo as gt
+
+
+@pytest.fixture(scope="module")
+def arguments(small, tumours):
+    fusion, (X, classes), pair = gt.fuse(small.courses), tumours, ("early", "late")
+    timing = gt.compare_timing(gt.simulate.delayed_response(n_genes=300))
+    ranking, labels, D = gt.rank_metrics(X, labels=classes), gt.cluster(fusion.course), gt.pdist(X)
+    return {
+        **dict.fromkeys(
+            ["convergence", "experiment_distances", "experiment_weights", "heat_map"], (fusion,)
+        ),
+        **dict.fromkeys(["gene_lags", "responses"], (timing, pair)),
+        **dict.fromkeys(["distance_map", "nearest_distances"], (D,)),
+        "alignment": (gt.align(*small.courses[:2]),),
+        "cluster_profiles": (fusion.course, labels),
+        "feature_states": (timing.features[pair],),
+        "fused_profile": (fusion, fusion.ranked[0]),
+        "mean_ranks": (gt.compare_metrics([ranking, ranking]).table,),
+        "metric_ranking": (ranking,),
+        "ordering": (timing,),
+        "roc_curves": ({"euclidean": gt.isa(D, classes, curve=True)},),
+        "silhouettes": (labels,),
+    }
+
+
+@pytest.mark.parametrize("name", gt.plots.__all__)
+def test_every_plot_draws_on_given_axes_and_labels_them(arguments, name):
+    ax = Figure().add_subplot()
+    assert getattr(gt.plots, name)(*arguments[name], ax=ax) is ax
+    assert ax.has_data()
+    assert ax.get_xlabel()
+    assert ax.get_ylabel()
+    if name in (
+        "alignment",
+        "cluster_profiles",
+        "fused_profile",
+        "heat_map",
+        "ordering",
+        "responses",
+    ):
+        assert "(min)" in ax.get_xlabel()
+
+
+def test_without_axes_a_plot_makes_its_own():
+    mpl.use("agg")
+    assert gt.plots.alignment(gt.align([0, 1, 2], [0, 2])).get_xlabel() == "Position in a"
