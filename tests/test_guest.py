@@ -58,8 +58,8 @@ KERNELS = {
     "align_all": lambda size: call(gt.align_all, list(normal(4, 1000 * size))),
     "regulation": lambda size: call(gt.regulation_test, normal(500, 9), n_resamples=size**2 * 10**6),
     "periodicity": lambda size: call(gt.periodicity_test, normal(500, 9), range(9), 4, n_resamples=size**2 * 2000),
-    "forward_backward": lambda size: call(gt.forward_backward, normal(20_000, 9 * size), *chain(9 * size), [50] * 400),
-    "viterbi": lambda size: call(gt.viterbi, normal(20_000, 16 * size), *chain(16 * size), [50] * 400),
+    "forward_backward": lambda size: call(gt.forward_backward, normal(20_000, 8 * size), *chain(8 * size), [50] * 400),
+    "viterbi": lambda size: call(gt.viterbi, normal(20_000, 8 * size), *chain(8 * size), [50] * 400),
     "baum_welch": training,
     "isa": lambda size: call(gt.isa, *pairs(size)),
     "ibsa": lambda size: call(gt.ibsa, pairs(size)[0], pairs(size)[0].round(3)),
@@ -182,31 +182,35 @@ def test_the_thread_count_comes_from_the_call_the_block_or_the_environment(
 
 
 @on_linux
-def test_under_a_memory_cap_large_requests_are_refused_and_small_ones_run_without_threads():
+def test_a_call_runs_serially_if_threads_cannot_start():
+    program = """
+        X = normal(300, 20)
+        print((gt.pdist(X, "dtw", threads=4) == gt.pdist(X, "dtw", threads=1)).all(), workers())
+    """
+    assert run(program, RUST_MIN_STACK=str(2**60)) == ["True", "0"]
+
+
+@on_linux
+def test_under_a_memory_cap_a_large_request_is_refused_with_its_size():
     program = """
         import resource
-        wide, tall, long = normal(40, 100_000), normal(60_000, 70), normal(2, 2_000_000)
-        small, emissions, distances = normal(300, 20), normal(1_000_000, 2), pairs(25)
-        with gt.settings(threads=1):
-            expected = gt.pdist(small, "dtw")
+        wide, tall, long = normal(100, 100_000), normal(200_000, 70), normal(2, 3_000_000)
+        emissions, distances = normal(3_000_000, 2), pairs(50)
         jobs = [
             call(gt.pdist, tall), call(gt.pdist, wide, "lss"), call(gt.neighbors, tall, 500),
             call(gt.align, *long), call(gt.regulation_test, tall), call(gt.isa, *distances),
             call(gt.periodicity_test, tall, range(70), 9), call(gt.viterbi, emissions, *chain(2)),
         ]
-        def cap(spare):
-            used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-            resource.setrlimit(resource.RLIMIT_AS, (used + spare, resource.RLIM_INFINITY))
-        cap(1_500_000)
-        print((gt.pdist(small, "dtw", threads=4) == expected).all(), workers())
-        cap(20_000_000)
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + 30_000_000, resource.RLIM_INFINITY))
         for job in jobs:
             try:
                 job()
             except MemoryError as error:
                 print("GB" in str(error) and ";" in str(error))
+        print(gt.pdist(tall[:500], "dtw").shape == (124_750,))
     """
-    assert run(program) == ["True", "0"] + ["True"] * 8
+    assert run(program) == ["True"] * 9
 
 
 def test_progress_rises_to_one_and_can_stop_a_call():

@@ -13,8 +13,8 @@ from genetempo.kernels.settings import Control, control
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
-# The engine keeps a vector for every transition, 128 bytes each in four tables.
-MOST_STATES = 1024
+# The engine keeps about 400 bytes for every allowed transition.
+MOST_STATES = 500
 
 
 class Posteriors(NamedTuple):

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Cost;
 use crate::Matrix;
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, ensure_memory};
 use crate::matrix::pieces;
 use crate::metrics::lock_step::{Block, LockStep, Scratch};
 use crate::metrics::minkowski::{Chebyshev, Euclidean, Manhattan, Minkowski, SquaredEuclidean};
@@ -46,14 +46,15 @@ pub(super) struct OneGene {
 }
 
 impl OneGene {
-    pub fn new(a: Matrix, b: Matrix, cost: Cost) -> Self {
+    pub fn new(a: Matrix, b: Matrix, cost: Cost) -> Result<Self> {
+        ensure_memory(8.0 * (a.columns() + b.columns()) as f64, "use shorter series")?;
         let mut b_reversed: Vec<f64> = [0.0; LANES].into_iter().chain(b.values(0)).collect();
         b_reversed.reverse();
-        Self {
+        Ok(Self {
             a: a.values(0).chain([0.0; LANES]).collect(),
             b_reversed,
             squared: cost == Cost::Squared,
-        }
+        })
     }
 }
 

@@ -72,7 +72,7 @@ impl<'a> PairByPair<'a> {
                     metric.fill(&a.points[down], &b.points[across], &mut tile, scratch, watch)
                 })
             }
-            None => &mut OneGene::new(a.values, b.values, self.options.cost),
+            None => &mut OneGene::new(a.values, b.values, self.options.cost)?,
         };
         run(Wavefront::new(n, m, &self.options, costs)?)
     }

@@ -121,7 +121,10 @@ pub(super) struct Wavefront<'a> {
 
 impl<'a> Wavefront<'a> {
     pub fn new(n: usize, m: usize, options: &'a Options, costs: &'a mut dyn Costs) -> Result<Self> {
-        ensure_memory(700.0 * (n + m) as f64, "use shorter series")?;
+        ensure_memory(
+            (16.0 + 80.0 * options.steps.pattern().depth().1 as f64) * (n + m) as f64,
+            "use shorter series",
+        )?;
         let (mut low, mut high) = (0, 0);
         let rows_on = |diagonal: usize| {
             while high < n && high + options.window(high, n, m).start <= diagonal {

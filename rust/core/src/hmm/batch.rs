@@ -135,10 +135,6 @@ impl Layout {
     pub fn slot(self, slot: usize, spare: f64, value: impl Fn(usize) -> f64) -> Slot {
         Slot(std::array::from_fn(|lane| self.state(slot, lane).map_or(spare, &value)))
     }
-
-    pub fn step(self, spare: f64, value: impl Fn(usize) -> f64) -> Vec<Slot> {
-        (0..self.width()).map(|slot| self.slot(slot, spare, &value)).collect()
-    }
 }
 
 /// Transitions between the states of one slot and one other state.
@@ -165,10 +161,17 @@ fn floored(probability: f64) -> f64 {
 }
 
 impl Link {
-    fn new(probabilities: Slot, other: usize) -> Self {
+    /// `of_state` gives a probability and its logarithm.
+    fn new(
+        layout: Layout,
+        slot: usize,
+        other: usize,
+        of_state: impl Fn(usize) -> (f64, f64),
+    ) -> Self {
+        let weight = layout.slot(slot, 0.0, |state| floored(of_state(state).0));
         Self {
-            weight: Slot(probabilities.0.map(floored)),
-            log_weight: Slot(probabilities.0.map(f64::ln)),
+            weight,
+            log_weight: layout.slot(slot, f64::NEG_INFINITY, |state| of_state(state).1),
             other,
         }
     }
@@ -183,35 +186,34 @@ impl<'a> Model<'a> {
 
     /// With a sequence per lane, and with a state per lane.
     pub fn both(chain: &Chain, emissions: Emissions<'a>) -> [Self; 2] {
-        let states = chain.states();
+        let with_logs =
+            |probabilities: &[f64]| probabilities.iter().map(|&p| (p, p.ln())).collect::<Vec<_>>();
+        let (states, start, transitions) =
+            (chain.states(), with_logs(&chain.start), with_logs(&chain.transitions));
         [false, true].map(|by_state| {
             let layout = Layout { states, by_state };
             let links = |own_stride: usize, other_stride: usize| -> Vec<Vec<Link>> {
                 let of_slot = |slot| {
-                    let probabilities = (0..states).map(|other| {
-                        (
-                            layout.slot(slot, 0.0, |own| {
-                                chain.transitions[own * own_stride + other * other_stride]
-                            }),
-                            other,
-                        )
-                    });
-                    probabilities
-                        .filter(|(p, _)| p.0 != [0.0; LANES])
-                        .map(|(p, other)| Link::new(p, other))
-                        .collect()
+                    let link = |other| {
+                        Link::new(layout, slot, other, |own| {
+                            transitions[own * own_stride + other * other_stride]
+                        })
+                    };
+                    (0..states).map(link).filter(|link| link.weight.0 != [0.0; LANES]).collect()
                 };
                 (0..layout.width()).map(of_slot).collect()
             };
             Self {
                 layout,
                 emissions: Laid::new(emissions, layout),
-                start: layout
-                    .step(0.0, |state| chain.start[state])
-                    .into_iter()
-                    .map(|p| Link::new(p, 0))
+                start: (0..layout.width())
+                    .map(|slot| Link::new(layout, slot, 0, |state| start[state]))
                     .collect(),
-                log_end: layout.step(0.0, |state| f64::from(chain.may_end[state]).ln()),
+                log_end: (0..layout.width())
+                    .map(|slot| {
+                        layout.slot(slot, 0.0, |state| f64::from(chain.may_end[state]).ln())
+                    })
+                    .collect(),
                 into: links(1, states),
                 out_of: links(states, 1),
             }
