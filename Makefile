@@ -4,10 +4,11 @@ VENV := .venv
 BIN := $(VENV)/bin
 BENCH_VENV := .venv-bench
 RUST := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Cargo.toml)
+PACKAGE := $(shell find python -type f ! -name '*.pyc' ! -name '*.so')
 # PyO3 rebuilds whenever it sees another interpreter.
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 
-.PHONY: build demo test lint format bench clean
+.PHONY: build demo test lint format check-wheel check-packages bench clean
 
 build: $(VENV)/.built
 
@@ -31,10 +32,21 @@ format: $(VENV)/.test
 	$(BIN)/ruff format .
 	cargo fmt --all
 
-# The peers pin their own NumPy, so they get an environment to themselves and a real wheel.
-bench: $(VENV)/.tools $(BENCH_VENV)/.peers
-	rm -rf dist
+dist/.wheel: $(VENV)/.tools $(RUST) $(PACKAGE)
+	rm -f dist/*.whl
 	$(BIN)/maturin build --locked --out dist
+	touch $@
+
+check-wheel: dist/.wheel
+	.ci/try-install $(PYTHON) $(abspath dist)/*.whl
+
+check-packages: check-wheel
+	$(BIN)/maturin sdist --out dist
+	.ci/try-install $(PYTHON) $(abspath dist)/*.tar.gz
+	.ci/try-install $(PYTHON) git+file://$(CURDIR)
+
+# The peers pin their own NumPy, so they get an environment to themselves and a real wheel.
+bench: dist/.wheel $(BENCH_VENV)/.peers
 	$(BENCH_VENV)/bin/pip install --quiet dist/*.whl
 	$(BENCH_VENV)/bin/pip install --quiet --force-reinstall --no-deps dist/*.whl
 	$(BENCH_VENV)/bin/python benches/run.py $(ARGS)

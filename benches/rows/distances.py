@@ -33,6 +33,9 @@ def scipy_rivals(X, metric, target):
             )
         )
 
+    # The correlations' targets are set against pdist; threads are an extra rival for them.
+    correlates = name in ("correlation", "cosine")
+
     def joined(strips):
         return np.concatenate([strip[~np.tri(*strip.shape, dtype=bool)] for strip in strips])
 
@@ -42,7 +45,7 @@ def scipy_rivals(X, metric, target):
             lambda: distance.pdist(prepare(X), name, **options(metric)),
             target=target,
         ),
-        Rival("SciPy cdist in threads", in_threads, joined, target),
+        Rival("SciPy cdist in threads", in_threads, joined, 2 if correlates else target),
     ]
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
 
 from genetempo.course import TimeCourse, group_means
 from genetempo.experiments import common_genes, in_one_unit
+from genetempo.frames import reordered, row_ids
 from genetempo.kernels import warping
 from genetempo.kernels.warping import Alignment, DtwOptions
 
@@ -72,7 +73,7 @@ class CourseAlignment:
             raise ValueError(f"to warp onto {onto!r}, a course must have the other one's times")
         values = np.full((len(course.genes), len(target.times)), np.nan)
         values[:, : path[-1, 0] + 1] = group_means(course.values.T[path[:, 1]], path[:, 0]).T
-        return replace(course, values=values, times=target.times)
+        return replace(course, values=values, times=target.times, depths=None)
 
     def to_frame(self) -> pd.DataFrame:
         """A row per step: `time_a`, `time_b`, `lag` and `cost`."""
@@ -86,6 +87,13 @@ class CourseAlignment:
             f"CourseAlignment({len(self.genes)} genes, {len(self.path)} steps, "
             f"distance {self.distance:.4g}, lag {f'{self.lag:g} {self.unit or str()}'.strip()})"
         )
+
+
+def _in_one_order(a: Any, b: Any) -> tuple[Any, Any]:
+    """A DataFrame's genes are put in the order of the other series."""
+    if hasattr(b, "columns"):
+        return a, reordered(b, row_ids(a))
+    return (reordered(a, row_ids(b)) if hasattr(a, "columns") else a), b
 
 
 def dtw(a: ArrayLike, b: ArrayLike, **options: Unpack[DtwOptions]) -> float:
@@ -113,6 +121,8 @@ def dtw(a: ArrayLike, b: ArrayLike, **options: Unpack[DtwOptions]) -> float:
     """
     if isinstance(a, TimeCourse) and isinstance(b, TimeCourse):
         a, b = common_genes([a, b])
+    elif hasattr(a, "columns") or hasattr(b, "columns"):
+        a, b = _in_one_order(a, b)
     return warping.distance(a, b, options)
 
 
@@ -139,7 +149,7 @@ def align(
     if cost_matrix is not None or a is None or b is None:
         raise TypeError("align takes either two series or cost_matrix=")
     if not (isinstance(a, TimeCourse) and isinstance(b, TimeCourse)):
-        return warping.align_pair(a, b, options)
+        return warping.align_pair(*_in_one_order(a, b), options)
     a, b = in_one_unit([a, b])
     first, second = common_genes([a, b])
     return CourseAlignment(*warping.align_pair(first, second, options), a, b, first.genes)

@@ -11,7 +11,7 @@ import numpy as np
 from genetempo import units
 from genetempo.gene_ids import GeneIndex, as_gene_list
 from genetempo.kernels.arguments import Floats, Indices, as_floats
-from genetempo.scale import LOG_SCALES, LogScale, check_scale, detect_scale
+from genetempo.scale import LOG_SCALES, LogScale, check_scale, detect_scale, size_factors
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -30,11 +30,22 @@ def group_means(values: Floats, groups: Indices) -> Floats:
     return means
 
 
-def _average_replicates(values: Floats, groups: Indices, scale: str) -> Floats:
+def _average_replicates(
+    values: Floats, groups: Indices, scale: str, depths: Floats | None
+) -> Floats:
     if scale in LOG_SCALES:
         return group_means(values.T, groups).T
-    logged = LogScale(values, scale)
+    logged = LogScale(values, scale, depths)
     return logged.undo(group_means(logged.logs.T, groups).T)
+
+
+def _depths(given: ArrayLike | None, counts: Floats) -> Floats | None:
+    if given is None:
+        return None
+    depths = as_floats(given, "depths")
+    if depths.shape != counts.shape[1:] or not ((depths > 0) & np.isfinite(depths)).all():
+        raise ValueError(f"depths must be {counts.shape[1]} numbers above 0, one per column")
+    return depths
 
 
 class _Sealed(np.ndarray):
@@ -70,6 +81,8 @@ class TimeCourse:
         unit: `s`, `min`, `h`, `d` or `wk`, however it was spelled; any other text; or None.
         scale: `log_ratio`, `log`, `linear` or `counts`; by default recognised from the values.
         notes: What was averaged, dropped or transformed on the way here.
+        depths: For counts, each column's relative sequencing depth, or None to estimate them from
+            the values. A selection of genes keeps the depths of the whole course.
     """
 
     values: Floats
@@ -79,6 +92,7 @@ class TimeCourse:
     unit: str | None
     scale: str
     notes: tuple[str, ...]
+    depths: Floats | None
 
     def __init__(
         self,
@@ -89,19 +103,22 @@ class TimeCourse:
         unit: str | None = None,
         scale: str = "auto",
         notes: Iterable[str] = (),
+        depths: ArrayLike | None = None,
     ) -> None:
         table, clock = np.atleast_2d(as_floats(values, "values")), as_floats(times, "times")
         genes = [genes] if isinstance(genes, str) else genes
         ids = tuple(map(str, range(len(table)) if genes is None else genes))
         _check(table, clock, ids, f"{name}: " if name else "")
         scale = detect_scale(table) if check_scale(scale) == "auto" else scale
-        notes = list(notes)
+        notes, factors = list(notes), _depths(depths, table) if scale == "counts" else None
         distinct, columns = np.unique(clock, return_inverse=True)
         if len(distinct) < len(clock):
-            table = _average_replicates(table, columns, scale)
+            table = _average_replicates(table, columns, scale, factors)
+            factors = None if factors is None else np.ones(len(distinct))
             notes.append(f"averaged {len(clock)} replicate columns into {len(distinct)} times")
         elif (distinct != clock).any():
             table = table[:, np.argsort(clock)]
+            factors = None if factors is None else factors[np.argsort(clock)]
         if len(set(ids)) < len(ids):
             rows: dict[str, int] = {}
             table = group_means(table, np.array([rows.setdefault(gene, len(rows)) for gene in ids]))
@@ -115,6 +132,7 @@ class TimeCourse:
             unit=units.canonical(unit),
             scale=scale,
             notes=tuple(notes),
+            depths=None if factors is None else _frozen(factors),
         )
 
     @property
@@ -126,7 +144,7 @@ class TimeCourse:
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         fields = self.values, self.times, self.genes, self.name, self.unit, self.scale, self.notes
-        return type(self), fields
+        return type(self), (*fields, self.depths)
 
     def __repr__(self) -> str:
         name, unit = f"{self.name!r}, " if self.name else "", f" {self.unit}" if self.unit else ""
@@ -151,7 +169,10 @@ class TimeCourse:
     def take(self, rows: Indices | list[int]) -> TimeCourse:
         """Only the genes at these positions."""
         genes = [self.genes[row] for row in np.asarray(rows).tolist()]
-        return replace(self, values=self.values[rows], genes=tuple(genes))
+        depths = self.depths
+        if depths is None and self.scale == "counts":
+            depths = size_factors(self.values)
+        return replace(self, values=self.values[rows], genes=tuple(genes), depths=depths)
 
     def in_unit(self, unit: str | None) -> TimeCourse:
         """The same course with its times converted. One without a unit is taken to be in it."""
@@ -165,9 +186,10 @@ class TimeCourse:
         """On a log2 scale, counts normalised for depth first. Logged values stay as they are."""
         if self.scale in LOG_SCALES:
             return self
-        logged = LogScale(self.values, self.scale)
+        logged = LogScale(self.values, self.scale, self.depths)
         logs, offset = logged.logs, logged.offset
-        what = "counts normalised for depth" if self.scale == "counts" else "linear values"
+        what = "counts" if self.scale == "counts" else "linear values"
+        what += " normalised for depth" * bool((logged.depths != 1).any())
         note = f"took log2 of {what}" + (f", after adding {offset:.3g}" if offset else "")
         return replace(self, values=logs, scale="log", notes=(*self.notes, note))
 

@@ -91,6 +91,6 @@ def common_genes(courses: Sequence[TimeCourse]) -> list[TimeCourse]:
         raise no_common_genes(courses)
     kept = tuple(genes[row] for row in shared.tolist())
     return [
-        replace(course, values=course.values[own[shared]], genes=kept)
+        replace(course.take(own[shared]), genes=kept)
         for course, own in zip(courses, rows, strict=True)
     ]

@@ -7,7 +7,7 @@ import re
 from datetime import timedelta
 from itertools import pairwise
 from numbers import Real
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from genetempo import units
 from genetempo.gene_ids import examples
@@ -87,6 +87,29 @@ def parse_label(label: object) -> TimeLabel | None:
     )
 
 
+def without_renaming(labels: Sequence[Any]) -> list[Any]:
+    """Undoes the 10, 10.1, 10.2 that pandas and R make of replicate columns with one name."""
+    texts = [label for label in labels if isinstance(label, str)]
+    if signed := next(filter(re.compile(r"X\.\d+").fullmatch, texts), None):
+        raise ValueError(
+            f"column {signed!r} is R's spelling of a signed time; write it as a number"
+        )
+    marked = {text: match for text in texts if (match := re.fullmatch(r"(.+)\.([1-8])", text))}
+    present = set(texts)
+    follow_on = all(
+        (mark[1] if mark[2] == "1" else f"{mark[1]}.{int(mark[2]) - 1}") in present
+        for mark in marked.values()
+    )
+    # Real tenths run on to .9, skip some, or stay under one whole number.
+    if (
+        not follow_on
+        or len({mark[1] for mark in marked.values()}) < 2
+        or any(text.endswith(".9") for text in texts)
+    ):
+        return list(labels)
+    return [marked[label][1] if label in marked else label for label in labels]
+
+
 def look_numbered(labels: Sequence[TimeLabel]) -> bool:
     """Whether these are samples counted off, as T1, T2, T3 or GSM85863, GSM85870 are."""
     if any(label.unit or label.bare for label in labels):
@@ -127,7 +150,7 @@ def to_times(
 def parse_times(labels: Sequence[object], unit: str | None) -> tuple[list[float], str | None]:
     """`to_times` for labels that must all be times of one experiment."""
     parsed = []
-    for label in labels:
+    for label in without_renaming(labels):
         if (found := parse_label(label)) is None:
             raise ValueError(f"{label!r} is not a time, such as 0, 15 or 30min")
         parsed.append(found)

@@ -142,3 +142,32 @@ def test_cluster_fused_genes(run, files, tmp_path):
         "into 4 clusters"
         in run("cluster", tmp_path / "fused.tsv", "-k", 4, "--out", tmp_path / "next").output
     )
+
+
+def test_another_commands_report_is_not_replaced(run, files, tmp_path):
+    run("distances", files[0], "--top", 20, "--out", tmp_path / "out")
+    report = (tmp_path / "out/report.html").read_bytes()
+    refused = run("cluster", files[0], "--top", 20, "--out", tmp_path / "out", status=1)
+    assert "another command" in refused.output
+    assert (tmp_path / "out/report.html").read_bytes() == report
+
+
+def test_neighbours_need_most_of_the_points(run, tmp_path):
+    rows = ["gene,0,1,2,3,4,5", "a,-1,2,3,1,5,0", "b,-1,2,3,,,", "c,-1,2,4,1,4,0"]
+    (tmp_path / "gaps.csv").write_text("\n".join(rows))
+    found = run("distances", tmp_path / "gaps.csv", "--out", tmp_path / "out")
+    assert "are a and c" in found.output
+
+
+def test_samples_of_read_counts_are_logged(run, data, tmp_path):
+    counts = data / "stress/leong2014/counts.tsv.gz"
+    run("cluster", counts, "--rows", "samples", "--out", tmp_path)
+    clusters = pd.read_csv(tmp_path / "clusters.tsv", sep="\t", index_col=0)["cluster"]
+    assert (clusters.groupby(lambda name: name[:-3]).nunique() == 1).all()
+
+
+def test_fusing_noise_says_so(run, tmp_path):
+    paths = [tmp_path / "a.csv", tmp_path / "b.csv"]
+    for path, values in zip(paths, np.random.default_rng(0).normal(size=(2, 900, 9)), strict=True):
+        gt.TimeCourse(values, 10 * np.arange(9)).to_frame().to_csv(path)
+    assert "no better than chance" in run("fuse", *paths, "--no-flip", "-o", tmp_path / "o").output

@@ -238,3 +238,20 @@ def test_rna_seq_counts(data):
     assert {n: (c.shape, c.scale) for n, c in courses.items()} == dict.fromkeys(
         ["wt", "mut"], ((7039, 6), "counts")
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "times", "genes"),
+    [
+        ("gene,X0,X0.1,X10,X10.1\na,-1,1,2,4", [0, 10], ("a",)),
+        ("gene,0,0.1,0.2,0.5,1,1.5\na,-1,1,2,4,5,6", [0, 0.1, 0.2, 0.5, 1, 1.5], ("a",)),
+        ("gene,0,10,20\nT,-2,1.5,3\nclass,0.5,1,2\na,1,2,3", [0, 10, 20], ("T", "class", "a")),
+        ("time,TIC,AGE\n0,-1.5,0.5\n10,2.5,1.5\n20,1,2", [0, 10, 20], ("TIC", "AGE")),
+        (",wt,wt,wt\n,0 min,5 min,9 min\na,-1,2,3\nb,1,2,3", [0, 5, 9], ("a", "b")),
+        ("gene,control_1,control_2,5min,9min,20min\na,-1,2,3,4,5", [5, 9, 20], ("a",)),
+    ],
+)
+def test_names_that_look_like_something_else(tmp_path, text, times, genes):
+    (tmp_path / "course.csv").write_text(text)
+    course = gt.read(tmp_path / "course.csv", unit="min")
+    assert (course.times.tolist(), course.genes) == (times, genes)

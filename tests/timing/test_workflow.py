@@ -141,3 +141,10 @@ def test_bad_input_is_named(delayed):
         gt.compare_timing(delayed, genes=["0", "1", "399"])
     with pytest.raises(ValueError, match="too few responding genes: none of the given ones"):
         gt.compare_timing(delayed, genes=["x"])
+
+
+def test_a_later_start_is_not_a_lag(delayed):
+    levels = delayed[0].to_frame() + 8
+    result = gt.compare_timing({"whole": levels, "cut": levels.iloc[:, 3:]})
+    assert result.pairs["lag"][0] == pytest.approx(0, abs=1e-6)
+    assert "whole and cut: compared as ratios to time 30, the first that all cover" in result.notes

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # As text, a larger matrix takes minutes to write and opens in no spreadsheet.
 _MOST_AS_TEXT, _MOST_AS_ARRAY = 2000, 30_000
+_AMPLE_OVERLAP = 20
 _TOP = click.option(
     "--top", type=click.IntRange(2), help="Keep only this many of the most variable rows."
 )
@@ -65,6 +66,12 @@ def distances(
     from genetempo.report.evaluation_pages import distances_page
 
     objects, _ = read_one(file, rows, top, **how_to_read)
+    if metric != "dtw" and np.isnan(objects.values).any():
+        # Among thousands of rows, some would be nearest by a chance match on a few points.
+        points = objects.values.shape[1]
+        options = {
+            "min_overlap": min(points - points // 3 * (points > 3), _AMPLE_OVERLAP)
+        } | options
     values, ids, arguments = objects.values, objects.ids, {"times": objects.times, **options}
     with kernel_progress("neighbours"):
         indices, apart = gt.neighbors(values, min(count, len(ids) - 1), metric, **arguments)

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from genetempo.course import TimeCourse
 from genetempo.evaluation.objects import Objects
 from genetempo.files import naming, stem
 from genetempo.gene_ids import examples
 from genetempo.io.collection import read_all
 from genetempo.io.samples import read_samples
+from genetempo.scale import detect_scale
 from genetempo.time_labels import NoTimesError
 
 if TYPE_CHECKING:
@@ -19,10 +21,17 @@ if TYPE_CHECKING:
 
 
 def _from_table(
-    path: Path, rows: str | None, labels: Path | None
+    path: Path, rows: str | None, labels: Path | None, scale: str
 ) -> tuple[Objects, pd.Series | None]:
     frame, classes = read_samples(path, labels)
-    notes = frame.attrs["notes"]
+    notes, values = frame.attrs["notes"], frame.to_numpy().T
+    # Array intensities are often whole numbers too, but only read counts go down to 0.
+    if scale == "auto" and detect_scale(values) == "counts" and (values <= 1).mean() > 0.01:
+        scale = "counts"
+    if scale in ("counts", "linear"):
+        logged = TimeCourse(values, range(len(frame)), scale=scale).logged()
+        frame = pd.DataFrame(logged.values.T, frame.index, frame.columns)
+        notes = [*notes, f"{logged.notes[-1]}; --scale log keeps the values as they are"]
     if rows == "genes":
         frame, classes = frame.T, None
     return Objects(frame.to_numpy(), frame.index, None, notes), classes
@@ -33,13 +42,13 @@ def read_objects(
 ) -> dict[str, tuple[Objects, pd.Series | None]]:
     """The genes of each time course in the file; without times, its samples and classes."""
     if rows == "samples" or labels:
-        return {stem(path): _from_table(path, rows, labels)}
+        return {stem(path): _from_table(path, rows, labels, how_to_read["scale"])}
     try:
         courses = read_all([path], **how_to_read)
     except NoTimesError:
         if how_to_read["samples"]:
             raise
-        return {stem(path): _from_table(path, rows, labels)}
+        return {stem(path): _from_table(path, rows, labels, how_to_read["scale"])}
     return {str(course.name): (Objects.of(course), None) for course in courses}
 
 

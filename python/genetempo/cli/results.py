@@ -34,6 +34,13 @@ def _text(content: str) -> Callable[[Path], object]:
     return lambda path: path.write_text(content, encoding="utf-8", errors="backslashreplace")
 
 
+def _check_owner(out: Path, command: str | None) -> None:
+    """A command replaces its own earlier results, but not the report of another."""
+    record = out / "run.json"
+    if record.is_file() and f'"command": "{command}"'.encode() not in record.read_bytes():
+        raise ValueError(f"{out} holds the results of another command; choose another folder")
+
+
 def deliver(page: Page, results: Mapping[str, pd.DataFrame | NDArray[Any]]) -> None:
     """Writes the running command's tables and arrays, report and record into its `--out`."""
     context = click.get_current_context()
@@ -60,6 +67,7 @@ def deliver(page: Page, results: Mapping[str, pd.DataFrame | NDArray[Any]]) -> N
     }
     writers["report.html"] = _text(page.html())
     writers["run.json"] = _text(json.dumps(record, indent=2, default=str) + "\n")
+    _check_owner(out, context.info_name)
     write_all(out, writers, inputs)
 
     click.echo(page.finding)

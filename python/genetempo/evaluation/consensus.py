@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from genetempo.evaluation.clustering import LEFT_OUT, by_size
+from genetempo.frames import is_counted, reordered, row_ids
+from genetempo.gene_ids import GeneIndex, all_genes, as_gene_list
 from genetempo.kernels.arguments import as_count, as_seed
 
 if TYPE_CHECKING:
@@ -24,11 +26,13 @@ def _as_table(partitions: Iterable[Any] | pd.DataFrame) -> pd.DataFrame:
     given: list[Any] = list(partitions.values() if isinstance(partitions, dict) else partitions)
     if not given or any(np.ndim(labels) != 1 for labels in given):
         raise ValueError("partitions must be one or more sequences of labels")
-    are_named = all(
-        isinstance(p, pd.Series) and not isinstance(p.index, pd.RangeIndex) for p in given
-    )
-    if are_named and all(labels.index.is_unique for labels in given):
-        return pd.DataFrame(pd.concat(given, axis=1, ignore_index=True, sort=False))
+    are_named = all(isinstance(labels, pd.Series) for labels in given)
+    if are_named and not any(is_counted(p.index) or p.index.has_duplicates for p in given):
+        ids, rows = all_genes([GeneIndex(as_gene_list(labels.index)) for labels in given])
+        columns = (np.array([*p, None], object)[own] for p, own in zip(given, rows, strict=True))
+        index = given[0].index if len(ids) == len(given[0]) else pd.Index(ids)
+        return pd.DataFrame(dict(enumerate(columns)), index)
+    given = [reordered(labels, row_ids(given[0])) for labels in given]
     if len(lengths := {len(labels) for labels in given}) > 1:
         raise ValueError(f"the partitions differ in length: {sorted(lengths)}")
     return pd.DataFrame(dict(enumerate(map(list, given))), given[0].index if are_named else None)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from genetempo.course import TimeCourse
+from genetempo.frames import column_times
 from genetempo.kernels.arguments import as_floats, as_matrix
 
 if TYPE_CHECKING:
@@ -49,17 +50,7 @@ class Objects:
         values = as_matrix(X, "X")
         if not isinstance(X, pd.DataFrame):
             return cls(values, pd.RangeIndex(len(values)), clock, [])
-        # Genes numbered 0, 1, 2 or by Entrez id are many or evenly counted, and times are neither.
-        columns = X.columns
-        is_numeric = (
-            columns.dtype.kind in "iuf" and columns.is_monotonic_increasing and columns.is_unique
-        )
-        are_times = columns.name == "time" or (
-            len(columns) <= 100 and not isinstance(columns, pd.RangeIndex)
-        )
-        if clock is None and is_numeric and are_times:
-            clock = columns.to_numpy(float)
-        return cls(values, X.index, clock, [])
+        return cls(values, X.index, column_times(X) if clock is None else clock, [])
 
     def take(self, rows: Indices) -> Objects:
         return replace(self, values=self.values[rows], ids=self.ids[rows])

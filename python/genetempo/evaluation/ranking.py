@@ -12,6 +12,7 @@ import pandas as pd
 
 from genetempo.evaluation.go import GoDistances
 from genetempo.evaluation.objects import Objects
+from genetempo.frames import joined, joined_square, row_ids
 from genetempo.gene_ids import ABSENT, GeneIndex, as_gene_list, examples
 from genetempo.kernels import pairwise
 from genetempo.kernels.arguments import as_count, as_floats, as_seed
@@ -66,21 +67,13 @@ def _among(distances: Floats, count: int, rows: Indices) -> Floats:
     return np.concatenate(parts)
 
 
-def labels_for(labels: Iterable[Any], ids: pd.Index) -> Any:
-    """A Series with the objects' ids in another order is matched by id."""
-    is_shuffled = (
-        isinstance(labels, pd.Series) and labels.index.is_unique and ids.isin(labels.index).all()
-    )
-    return labels.loc[ids] if is_shuffled else labels  # type: ignore[attr-defined]
-
-
 def _scorer(
     objects: Objects, labels: Any, reference: Any, notes: list[str], threads: int | None
 ) -> tuple[Objects, Callable[[Floats], float]]:
     rows, why = objects.usable(flat=False)
     notes += why
     if labels is not None:
-        classes = as_classes(labels_for(labels, objects.ids), len(objects.ids))[rows]
+        classes = as_classes(labels, len(objects.ids))[rows]
         return objects.take(rows), lambda distances: isa(distances, classes, threads=threads)
     if isinstance(reference, GoDistances) and not isinstance(objects.ids, pd.RangeIndex):
         (biological, count), ids = (
@@ -158,6 +151,8 @@ def rank_metrics(
     if not all(0 < level <= 1 for level in levels):
         raise ValueError(f"noise must be shares of the cells, from 0 to 1, not {noise!r}")
     objects, seed = Objects.of(X, times), as_seed(rng)
+    ids = objects.ids if isinstance(X, Objects) else row_ids(X)
+    labels, reference = joined(labels, ids, "labels"), joined_square(reference, ids, "reference")
     notes = list(objects.notes)
     names = _chosen(metrics, objects, notes)
     objects, score = _scorer(objects, labels, reference, notes, threads)

@@ -79,4 +79,5 @@ def paste(
         values=np.hstack([early[:, :start], overlap, late[:, stop:] + np.nan_to_num(level)]),
         times=np.r_[a.times, a.times[-1] + b.times[stop:] - b.times[stop - 1]],
         notes=(*a.notes, *b.notes, note),
+        depths=None,
     )

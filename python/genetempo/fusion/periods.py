@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from numbers import Real
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
 from genetempo.course import zscore
 from genetempo.experiments import as_course
+from genetempo.frames import is_counted, row_ids
 from genetempo.harmonics import waves
 from genetempo.interpolation import interpolate
 
@@ -55,7 +56,9 @@ def resolve_periods(periods: Periods, courses: list[TimeCourse]) -> list[float]:
     """One per course, in their unit. A mapping may leave some out, and those are estimated."""
     names = [str(course.name) for course in courses]
     given: list[object]
-    if isinstance(periods, Mapping):
+    by_name: Any = periods
+    if hasattr(by_name, "items") and not is_counted(row_ids(by_name)):
+        periods = {str(name): period for name, period in by_name.items()}
         if unknown := [name for name in periods if name not in names]:
             raise ValueError(
                 f"periods names {unknown[0]!r}; the experiments are {', '.join(names)}"
@@ -73,6 +76,7 @@ def resolve_periods(periods: Periods, courses: list[TimeCourse]) -> list[float]:
             resolved.append(float(period))
         else:
             raise ValueError(
-                f"the period of {course.name} must be above 0 or 'auto', not {period!r}"
+                f"the period of {course.name} must be 'auto' or a bare number above 0, not "
+                f"{period!r}"
             )
     return resolved

@@ -41,13 +41,15 @@ def _without_empty_times(course: TimeCourse) -> TimeCourse:
     empty = np.isnan(course.values).all(axis=0)
     if (~empty).sum() < FEWEST_TIMES:
         raise ValueError(
-            f"{course.name} has values at {(~empty).sum()} times; fusing needs {FEWEST_TIMES}"
+            f"{course.name} has values at {(~empty).sum()} times; fusing needs {FEWEST_TIMES}. "
+            "Leave it out; --experiment chooses among a file's experiments"
         )
     if not empty.any():
         return course
     note = "dropped the empty times " + ", ".join(f"{time:g}" for time in course.times[empty])
     values, times = course.values[:, ~empty], course.times[~empty]
-    return replace(course, values=values, times=times, notes=(*course.notes, note))
+    depths = None if course.depths is None else course.depths[~empty]
+    return replace(course, values=values, times=times, notes=(*course.notes, note), depths=depths)
 
 
 def _faults(course: TimeCourse) -> Indices:
@@ -90,7 +92,7 @@ def prepare(
         matrix = fill(values, course.times, imputation, threads)
         if course.scale == "counts":
             # This tempers the regulation test alone, since the merge z-scores every gene.
-            matrix *= count_reliability(course.values)[:, None]
+            matrix *= count_reliability(course.values, course.depths)[:, None]
         matrix = matrix[at]
         matrix[at == ABSENT] = np.nan
         matrices.append(matrix)

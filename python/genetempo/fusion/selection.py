@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from genetempo.kernels.arguments import Indices, Mask
 
 
+BY_CHANCE = "the selection is no better than chance"
+_DOUBTFUL = 0.25
+
+
 @dataclass(frozen=True)
 class Rule:
     """At most one of `genes`, `top` and `fdr`; without any, the genes under `alpha`."""
@@ -55,7 +59,7 @@ class Rule:
             count = (
                 max(1, math.floor(self.top * len(table) + 0.5)) if is_fraction else int(self.top)
             )
-            return np.isin(np.arange(len(table)), ranking[:count]), []
+            return np.isin(np.arange(len(table)), ranking[:count]), _doubts(table)
         column, name, level = (
             ("qvalue", "fdr", self.fdr) if self.fdr else ("consensus", "alpha", self.alpha)
         )
@@ -64,7 +68,12 @@ class Rule:
                 f"no gene selected: the smallest {column} of the {len(table)} genes is "
                 f"{table[column].min():.3g}, and {name} is {level:g}. Raise it, or use top or genes"
             )
-        return selected, []
+        return selected, _doubts(table)
+
+
+def _doubts(table: pd.DataFrame) -> list[str]:
+    least = table["qvalue"].min()
+    return [f"{BY_CHANCE}: even the best gene's q-value is {least:.2g}"] * bool(least > _DOUBTFUL)
 
 
 def _listed(wanted: list[str], genes: list[str]) -> tuple[Mask, list[str]]:

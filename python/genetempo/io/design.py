@@ -19,6 +19,7 @@ from genetempo.time_labels import (
     TimeLabel,
     look_numbered,
     parse_label,
+    without_renaming,
 )
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ def _by_experiment(design: Design) -> dict[str, Design]:
 
 def _from_labels(spelled: list[str]) -> Design:
     design = {}
-    for column, cell in enumerate(spelled):
+    for column, cell in enumerate(without_renaming(spelled)):
         if label := parse_label(cell):
             design[column] = label
         elif cell[:1].isdigit() or not headings.is_text(cell):
@@ -136,7 +137,9 @@ def experiments(table: Table, unit: str | None) -> dict[str, Design]:
         if len({(label.time, label.unit) for label in group.values()}) > 1
         and not all(np.isnan(table.values[:, column]).all() for column in group)
     }
-    timed = {n: g for n, g in courses.items() if unit or not look_numbered([*g.values()])}
+    # Beside times that state their unit, `control_1` and `control_2` are samples whatever is given.
+    are_times = unit and not any(label.unit for label in design.values())
+    timed = {n: g for n, g in courses.items() if are_times or not look_numbered([*g.values()])}
     # Where most columns are numbered samples, the few that could be times are not.
     if not timed or 2 * sum(map(len, timed.values())) <= len(design):
         if numbered := {name: group for name, group in courses.items() if name not in timed}:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from genetempo.files import naming, read_text, suffix
+from genetempo.frames import joined
 from genetempo.gene_ids import examples
 from genetempo.io import headings
 from genetempo.io.design import with_sheet
@@ -84,8 +86,8 @@ def read_samples(
         path: Any format that `read` takes, with samples in columns or in rows. The classes may be
             a row under the header, or a column headed `class` or `label`.
         labels: Instead: a CLS file; a file of samples and classes, or of classes alone in order;
-            the heading of a row or column in the table; or the classes themselves. If there are
-            none, the second result is None.
+            the heading of a row or column in the table; or the classes themselves, in order or by
+            sample id. If there are none, the second result is None.
     """
     with naming(path):
         table = _one_table(path)
@@ -97,7 +99,8 @@ def read_samples(
     elif isinstance(labels, str | PathLike):
         table, classes = _from_file(table, labels)
     else:
-        classes = list(labels)
+        given = pd.Series(labels) if isinstance(labels, Mapping) else labels
+        classes = list(joined(given, table.samples, "labels"))
     samples = pd.Index(table.samples, name="sample")
     if classes is not None and len(classes) != len(samples):
         shown = examples([f"{count} x {label}" for label, count in Counter(classes).items()])

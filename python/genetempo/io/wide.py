@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
@@ -30,10 +31,17 @@ if TYPE_CHECKING:
 _ROW_NUMBER_HEADINGS = ("", "#", "no", "no.", "index", "row")
 
 
-def _is_fact_row(row: Row) -> bool:
+def _are_measured(cells: list[str]) -> bool:
+    """Fractions are no class or replicate, so their heading is a gene, as T and TYPE can be."""
+    return not any(map(is_text, cells)) and any(re.search(r"[.,]\d*[1-9]", cell) for cell in cells)
+
+
+def _is_fact_row(row: Row, has_times: bool) -> bool:
     name, *cells = row.cells
-    if name.upper() in ("EWEIGHT", "EORDER") or describes_samples(name):
+    if name.upper() in ("EWEIGHT", "EORDER"):
         return True
+    if describes_samples(name):
+        return (is_time_heading(name) and not has_times) or not _are_measured(cells)
     return len(cells) > 1 and is_text(cells[-1]) and not any(map(is_number, cells))
 
 
@@ -54,7 +62,9 @@ def _id_column(layout: Layout) -> int | None:
 
 
 def genes_in_rows(text: str, layout: Layout) -> Table:
-    fact_rows = list(takewhile(_is_fact_row, layout.rows[:-1]))
+    labels = [label for label in map(parse_label, layout.header) if label]
+    has_times = any(label.unit or (label.bare and not label.time) for label in labels)
+    fact_rows = list(takewhile(lambda row: _is_fact_row(row, has_times), layout.rows[:-1]))
     layout = replace(layout, rows=layout.rows[len(fact_rows) :])
     header, id_at = layout.header, _id_column(layout)
     body = read_body(text, layout, [] if id_at is None else [id_at])
@@ -86,6 +96,14 @@ def genes_in_rows(text: str, layout: Layout) -> Table:
     for number, row in enumerate(fact_rows, 1):
         name = row.cells[id_at] if id_at is not None else ""
         table.facts[name or f"row {number}"] = over_samples(row.cells)
+    below = table.facts.get("row 1", [""])
+    if (
+        len(set(table.samples)) < len(table.samples)
+        and all(map(is_plain_time, below))
+        and not any(map(is_number, below))
+    ):
+        # Two header rows: strains or treatments above, and times below.
+        table.samples, table.facts["row 1"] = below, table.samples
     if len(set(over_samples(layout.above)) - {""}) > 1:
         # A merged cell names all the columns up to the next name.
         table.facts["row above"] = texts(
@@ -111,7 +129,13 @@ def has_samples_in_rows(layout: Layout) -> bool:
 
 def samples_in_rows(text: str, layout: Layout) -> Table:
     header = layout.header
-    described = [at for at, heading in enumerate(header) if not at or describes_samples(heading)]
+    time_at = next((at for at, heading in enumerate(header) if is_time_heading(heading)), 0)
+    described = [
+        at
+        for at, heading in enumerate(header)
+        if at in (0, time_at)
+        or (describes_samples(heading) and not _are_measured(layout.column(at)))
+    ]
     body = read_body(text, layout, described)
     others = (at for at, heading in enumerate(header) if heading and at not in described)
     measured = [at for at in others if is_numeric(body[at])]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 
 from genetempo import _core
+from genetempo.frames import column_times, reordered
 from genetempo.kernels.arguments import Floats, allocate, as_count, as_floats
 from genetempo.kernels.settings import Control, control
 
@@ -62,6 +63,18 @@ def _as_objects(value: Any, name: str, *, one_is_a_row: bool) -> tuple[str, Obje
     return name, array
 
 
+def _like(second: Any, first: Any, metric: str) -> Any:
+    """The second set with the first one's order of columns and unit of time."""
+    if not (hasattr(first, "genes") and hasattr(second, "genes")):
+        return reordered(second, getattr(first, "columns", None), axis=1)
+    if metric.lower() == "dtw":
+        return second
+    own, other = first.times, (second := second.in_unit(first.unit)).times
+    if own.shape != other.shape or not np.allclose(own, other, 1e-9, 0):
+        raise ValueError("the two courses have different times; only 'dtw' compares those")
+    return second
+
+
 def _request(
     sets: dict[str, Any],
     metric: str,
@@ -71,12 +84,13 @@ def _request(
 ) -> Request:
     if not isinstance(metric, str):
         raise TypeError(f"metric must be a name, one of {', '.join(metrics())}; not {metric!r}")
+    first, *others = sets.values()
+    if others:
+        sets = dict(zip(sets, [first, _like(others[0], first, metric)], strict=True))
     a, *b = (_as_objects(value, name, one_is_a_row=name != "X") for name, value in sets.items())
-    clocks = [value.times for value in sets.values() if hasattr(value, "genes")]
-    if times is None and clocks:
-        if metric.lower() != "dtw" and not np.array_equal(clocks[0], clocks[-1]):
-            raise ValueError("the two courses have different times; only 'dtw' compares those")
-        times = clocks[0]
+    if times is None:
+        clocks = (v.times if hasattr(v, "genes") else column_times(v) for v in sets.values())
+        times = next((clock for clock in clocks if clock is not None), None)
     clock = None if times is None else as_floats(times, "times").ravel().tolist()
     return Request(a, b[0] if b else None, metric, clock, options, control(threads))
 

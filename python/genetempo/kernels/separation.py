@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 import numpy as np
 
 from genetempo import _core
+from genetempo.frames import joined, joined_square
 from genetempo.kernels.arguments import Floats, allocate, as_floats
 from genetempo.kernels.settings import control
 
@@ -47,6 +48,10 @@ def condensed(D: ArrayLike, name: str) -> tuple[Floats, int]:
             f"{name} must be a square or condensed matrix, not of shape {values.shape}"
         )
     return values, count
+
+
+def _ids(D: Any) -> Any:
+    return D.index if hasattr(D, "columns") else None
 
 
 def as_classes(labels: Iterable[Any], count: int) -> NDArray[np.int64]:
@@ -99,13 +104,13 @@ def isa(
 
     Args:
         D: Condensed or square.
-        labels: A class per object.
+        labels: A class per object. A Series is matched to a DataFrame by id.
         self_pairs: Also count each object with itself, as the published figures do.
         curve: Return a `RocCurve`.
         threads: At most this many; the result does not depend on it.
     """
     distances, count = condensed(D, "D")
-    classes = as_classes(labels, count)
+    classes = as_classes(joined(labels, _ids(D), "labels"), count)
     scratch = allocate((2 * len(distances),), np.uint64, _WAY_OUT)
     area, related, points = _core.isa(distances, classes, curve, scratch, control(threads))
     # A square matrix holds each other pair twice, and a self-pair beats every unrelated one.
@@ -139,6 +144,7 @@ def ibsa(
         per_threshold: Return `ThresholdAreas`.
         threads: At most this many; the result does not depend on it.
     """
+    B = joined_square(B, _ids(D), "B")
     (distances, count), (biological, others) = condensed(D, "D"), condensed(B, "B")
     if count != others:
         raise ValueError(f"D is between {count} objects, and B between {others}")

@@ -56,9 +56,10 @@ def distances_page(
         _map(objects, metric, options),
         picture("Nearest neighbours.", plots.nearest_distances, first["distance"]),
     ]
+    is_repeat = pd.Index(list(map(frozenset, first["neighbor"].items()))).duplicated()
     sections = [
         Section("Distances", pictures=pictures),
-        Section("The closest pairs", table=first.head(20)),
+        Section("The closest pairs", table=first[~is_repeat].head(20)),
     ]
     settings = "".join(f", {name} = {value}" for name, value in options.items())
     methods = (
@@ -152,7 +153,7 @@ def evaluation_page(
         "different classes. The IBSA is the same chance for pairs of genes under and over a "
         "threshold of Gene Ontology distance, averaged over every threshold (Jaskowiak, Campello "
         "and Costa). For noise, a share of the cells was overwritten with uniform values from the "
-        f"data's range, and the scores averaged over the repeats. {_GAPS}"
+        f"data's range, and the scores averaged over the repeats. Minkowski had p = 3. {_GAPS}"
     )
     return Page(
         "Which distance suits the data", finding, sections, notes, methods, [references.SEPARATION]

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from genetempo.kernels.separation import RocCurve
 
 _CURVE_POINTS = 400
-_MOST_NAMED = 30
+_MOST_NAMED = 50
 
 
 def roc_curves(curves: Mapping[str, RocCurve], *, ax: Axes | None = None) -> Axes:
@@ -60,7 +60,7 @@ def metric_ranking(ranking: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.set(
         xlabel=f"{ranking.attrs.get('measure', 'Score')} (ROC area; 0.5 is chance)", ylabel="Metric"
     )
-    style.legend(ax)
+    style.legend(ax, outside=True)
     return ax
 
 
@@ -87,8 +87,9 @@ def distance_map(D: ArrayLike, names: Sequence[object] = (), *, ax: Axes | None 
     image = ax.imshow(square[np.ix_(order, order)], cmap=style.SEQUENTIAL, interpolation="nearest")
     if 0 < len(names) <= _MOST_NAMED:
         labels = [plain(names[row]) for row in order.tolist()]
-        ax.set_xticks(range(count), labels, rotation=90, fontsize="x-small")
-        ax.set_yticks(range(count), labels, fontsize="x-small")
+        size = min(7, 210 / count)
+        ax.set_xticks(range(count), labels, rotation=90, fontsize=size)
+        ax.set_yticks(range(count), labels, fontsize=size)
     ax.set(xlabel="Rows, similar ones together", ylabel="Rows, similar ones together")
     ax.figure.colorbar(image, ax=ax, label="Distance")
     return ax

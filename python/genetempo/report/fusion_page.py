@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from genetempo.fusion.selection import BY_CHANCE
 from genetempo.report import fusion_plots as plots
 from genetempo.report import references, style
 from genetempo.report.page import Page, Picture, Section, picture
@@ -50,11 +51,17 @@ _MERGES = {
 def finding(fusion: Fusion) -> str:
     course, agreement = fusion.course, fusion.experiments["agreement"].fillna(0)
     span = f"{course.times[0]:.4g} to {course.times[-1]:.4g} {course.unit or ''}".strip()
+    level = f"is {agreement.min():.2f}"
+    if len(agreement) > 2:
+        level = (
+            f"runs from {agreement.min():.2f} ({agreement.idxmin()}) to {agreement.max():.2f} "
+            f"({agreement.idxmax()})"
+        )
+    doubts = "".join(f" Beware: {note}." for note in fusion.notes if note.startswith(BY_CHANCE))
     return (
         f"{len(fusion.ranked):,} of {len(fusion.selection):,} genes were selected and fused from "
         f"{len(agreement)} experiments into profiles of {len(course.times)} points ({span}); "
-        f"the experiments' agreement with each other runs from {agreement.min():.2f} "
-        f"({agreement.idxmin()}) to {agreement.max():.2f} ({agreement.idxmax()})."
+        f"the experiments' agreement with each other {level}.{doubts}"
     )
 
 
@@ -111,7 +118,8 @@ def fusion_page(fusion: Fusion) -> Page:
     ]
     agreement = (
         "Agreement is the mean correlation, over the selected genes, between one experiment and "
-        "the mean of the others after alignment. Near 0, it has little in common with them."
+        "the mean of the others after alignment. Aligning pure noise can give 0.25, so a value "
+        "that low is no evidence of a shared process."
     )
     sections = [
         Section("Fused profiles", pictures=[_gallery(fusion), *overview]),

@@ -98,7 +98,7 @@ def convergence(fusion: Fusion, *, ax: Axes | None = None) -> Axes:
     ):
         ax.plot(counts.index, counts, color=colour, marker=marker, label=f"{name} mean")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set(xlabel="Iteration", ylabel="Genes under alpha", ylim=(0, None))
+    ax.set(xlabel="Iteration", ylabel="Genes with a small enough p-value", ylim=(0, None))
     style.legend(ax)
     return ax
 

@@ -74,7 +74,11 @@ def _pair_picture(timing: Timing, pair: tuple[str, str]) -> Picture:
 
 
 def timing_page(timing: Timing) -> Page:
-    overview = [picture("Conditions that tie share a band.", plots.ordering, timing)]
+    caption = "Conditions that tie share a band." + (
+        " The delays are a compromise between the pairs' lags, each measured on its own genes, so "
+        "they differ from the table's."
+    ) * (len(timing.pairs) > 1)
+    overview = [picture(caption, plots.ordering, timing)]
     if timing.joint is not None:
         overview.append(
             picture("One model over all conditions.", plots.feature_states, timing.joint)
@@ -84,7 +88,7 @@ def timing_page(timing: Timing) -> Page:
     pictures = [
         _pair_picture(timing, pair) for pair in zip(clearest["a"], clearest["b"], strict=True)
     ]
-    table = pairs.set_index("pair").drop(columns=["a", "b"]).dropna(axis=1, how="all")
+    table = pairs.set_index("pair").drop(columns=["a", "b", "response"]).dropna(axis=1, how="all")
     about = "A lag is positive when the first of the pair is earlier."
     about += f" The {len(pictures)} longest are pictured." * (len(pictures) < len(pairs))
     contradictions = " ".join(f"Contradiction: {text}." for text in timing.contradictions)

@@ -33,6 +33,26 @@ def as_log_ratios(course: TimeCourse) -> TimeCourse:
     return replace(logged, values=values, scale="log_ratio", notes=(*logged.notes, note))
 
 
+def _origin(course: TimeCourse) -> float:
+    """The time that the ratios are to: 0, or a later first time at which all of them are 0."""
+    first = int(np.argmax(~np.isnan(course.values).all(axis=0)))
+    return 0 if np.nan_to_num(course.values[:, first]).any() else max(course.times[first], 0)
+
+
+def from_one_origin(courses: Sequence[TimeCourse]) -> tuple[list[TimeCourse], list[str]]:
+    """Log ratios to one time, and a note if they were not: a later origin would look like a lag."""
+    origins = [_origin(course) for course in courses]
+    if np.allclose(origins, origin := max(origins)):
+        return list(courses), []
+    origin, moved = max(origin, shared_times(courses)[0]), []
+    for course in courses:
+        times = np.r_[origin, course.times[course.times > origin * (1 + 1e-9)]]
+        values = resample(course.values, course.times, times)
+        moved.append(replace(course, values=values - values[:, :1], times=times))
+    names = " and ".join(str(course.name) for course in courses)
+    return moved, [f"{names}: compared as ratios to time {origin:g}, the first that all cover"]
+
+
 def shared_times(courses: Sequence[TimeCourse]) -> Floats:
     """Every course's times within the range that all cover."""
     start, end = max(c.times[0] for c in courses), min(c.times[-1] for c in courses)
@@ -44,7 +64,11 @@ def shared_times(courses: Sequence[TimeCourse]) -> Floats:
     if len(times) < FEWEST_TIMES:
         ranges = ", ".join(f"{c.name} covers {c.times[0]:g} to {c.times[-1]:g}" for c in courses)
         problem = "do not overlap" if end <= start else f"overlap at under {FEWEST_TIMES} times"
-        raise ValueError(f"the time ranges {problem}: {ranges}")
+        raise ValueError(
+            f"the time ranges {problem}: {ranges}. If bare times are in another unit than the "
+            "rest, "
+            "state it (unit= or --unit)"
+        )
     return np.asarray(times)
 
 

@@ -16,7 +16,7 @@ from genetempo.progress import counted
 from genetempo.timing.feature_states import fit_features
 from genetempo.timing.ordering import order_conditions
 from genetempo.timing.pair import compare_phases, compare_responses, feature_table
-from genetempo.timing.responses import as_log_ratios, find_responses
+from genetempo.timing.responses import as_log_ratios, find_responses, from_one_origin
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -35,7 +35,7 @@ class Timing:
     Attributes:
         pairs: A row each: `a`, `b`, `earlier` (a name, or None), `contrast`, `lag` with its 95%
             interval `lag_low` to `lag_high`, `pvalue`, the numbers of responding `genes` and of
-            those `supporting` the verdict, and the kind of `response`.
+            those `supporting` the verdict, and the form of the model that fitted best, `response`.
         order: Tiers of names, earliest first. No pair within a tier has a verdict, unless it is
             among the contradictions.
         contradictions: The verdicts that run in a circle.
@@ -126,12 +126,23 @@ def compare_timing(
 
     compared = {}
     for pair in counted(list(combinations(ratios, 2)), "pairs", progress):
-        a, b = common_genes(pair)
+        (a, b), moved = (pair, []) if period else from_one_origin(pair)
+        (a, b), notes = common_genes([a, b]), notes + moved
         compared[str(a.name), str(b.name)] = (
             compare_phases(a, b, period, rng, threads)
             if period
             else compare_responses(a, b, threshold, threads)
         )
+    for (name_a, name_b), found in compared.items():
+        own = [ratios[names.index(name)].times for name in (name_a, name_b)]
+        if found.profile is not None and not np.allclose(own[0][[0, -1]], own[1][[0, -1]]):
+            start, end = found.profile.index[[0, -1]]
+            notes.append(f"{name_a} and {name_b}: compared from {start:g} to {end:g} only")
+    notes += [
+        f"{course.name}: has {gaps} missing values"
+        for course in ratios
+        if (gaps := np.isnan(course.values).sum())
+    ]
     pairs = pd.DataFrame([pair.summary for pair in compared.values()])
     pairs["earlier"] = pd.Series(
         [pair.summary["earlier"] for pair in compared.values()], dtype=object
@@ -139,7 +150,7 @@ def compare_timing(
     order, delays, contradictions = order_conditions(names, pairs)
     together = None
     if joint:
-        responses = find_responses(common_genes(ratios), threshold)
+        responses = find_responses(common_genes(from_one_origin(ratios)[0]), threshold)
         states = min(len(names), len(responses.times))
         together = feature_table(
             fit_features(*responses.sequences(), states, rng=rng, threads=threads), names

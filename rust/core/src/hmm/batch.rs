@@ -185,25 +185,26 @@ impl<'a> Model<'a> {
     }
 
     /// With a sequence per lane, and with a state per lane.
-    pub fn both(chain: &Chain, emissions: Emissions<'a>) -> [Self; 2] {
+    pub fn both(chain: &Chain, emissions: Emissions<'a>, runner: &Runner) -> Result<[Self; 2]> {
         let with_logs =
             |probabilities: &[f64]| probabilities.iter().map(|&p| (p, p.ln())).collect::<Vec<_>>();
         let (states, start, transitions) =
             (chain.states(), with_logs(&chain.start), with_logs(&chain.transitions));
-        [false, true].map(|by_state| {
+        let laid_out = |by_state| {
             let layout = Layout { states, by_state };
-            let links = |own_stride: usize, other_stride: usize| -> Vec<Vec<Link>> {
+            let links = |own_stride: usize, other_stride: usize| -> Result<Vec<Vec<Link>>> {
                 let of_slot = |slot| {
+                    runner.checkpoint()?;
                     let link = |other| {
                         Link::new(layout, slot, other, |own| {
                             transitions[own * own_stride + other * other_stride]
                         })
                     };
-                    (0..states).map(link).filter(|link| link.weight.0 != [0.0; LANES]).collect()
+                    Ok((0..states).map(link).filter(|link| link.weight.0 != [0.0; LANES]).collect())
                 };
                 (0..layout.width()).map(of_slot).collect()
             };
-            Self {
+            Ok(Self {
                 layout,
                 emissions: Laid::new(emissions, layout),
                 start: (0..layout.width())
@@ -214,9 +215,10 @@ impl<'a> Model<'a> {
                         layout.slot(slot, 0.0, |state| f64::from(chain.may_end[state]).ln())
                     })
                     .collect(),
-                into: links(1, states),
-                out_of: links(states, 1),
-            }
-        })
+                into: links(1, states)?,
+                out_of: links(states, 1)?,
+            })
+        };
+        Ok([laid_out(false)?, laid_out(true)?])
     }
 }

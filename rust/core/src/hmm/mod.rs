@@ -3,6 +3,20 @@
 //! Observations are the rows of a matrix, sequences one after another. Short sequences go eight at
 //! a time, one per lane; a long one has its states across the lanes. Only the allowed transitions
 //! are visited, and sums have a fixed order.
+//!
+//! ```
+//! use genetempo_core::hmm::{Chain, Emissions, Gaussians, viterbi};
+//! use genetempo_core::{Matrix, Runner};
+//!
+//! let transitions = vec![0.8, 0.2, 0.0, 1.0];
+//! let chain = Chain { start: vec![1.0, 0.0], transitions, may_end: vec![true; 2] };
+//! let gaussians = Gaussians { means: vec![0.0, 3.0], variances: vec![1.0, 1.0] };
+//! let points = Matrix::new(&[0.1, -0.2, 2.9, f64::NAN], 4, 1)?;
+//! let mut states = [0; 4];
+//! viterbi(&chain, Emissions::Gaussian(points, &gaussians), &[4], &mut states, &Runner::new(1))?;
+//! assert_eq!(states, [0, 0, 1, 1]);
+//! # Ok::<(), genetempo_core::Error>(())
+//! ```
 
 mod batch;
 mod emissions;
@@ -71,7 +85,7 @@ fn decode_all<T: Send>(
     let plan = Plan::new(chain, emissions, lengths, runner)?;
     let cells = emissions.observations().rows() * width;
     ensure!(out.len() == cells, "the output needs {cells} values");
-    let models = Model::both(chain, emissions);
+    let models = Model::both(chain, emissions, runner)?;
     let mut stretches: Vec<_> =
         lengths.iter().map(|length| out.split_off_mut(..length * width)).collect();
     let tasks = plan.tasks.iter().map(|task| {

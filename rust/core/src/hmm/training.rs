@@ -233,7 +233,7 @@ pub fn fit(
     let spare = || spare.lock().unwrap_or_else(PoisonError::into_inner);
     while fit.history.len() < training.iterations && !fit.converged {
         runner.stage(fit.history.len(), training.iterations);
-        let models = Model::both(chain, Emissions::Gaussian(points, gaussians));
+        let models = Model::both(chain, Emissions::Gaussian(points, gaussians), runner)?;
         let parts = runner.map(plan.work, plan.tasks.iter(), |(), task, watch| {
             let mut work = spare().pop().unwrap_or_default();
             let part = Expectations::of_task(&models, task, &mut work, watch);

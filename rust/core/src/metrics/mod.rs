@@ -1,6 +1,19 @@
 //! Every distance, and the one registry that lists them.
 //!
 //! A point-by-point metric is a file with a `Formula` in it and a line in [`METRICS`].
+//!
+//! ```
+//! use genetempo_core::pairwise::{Job, Objects, Output};
+//! use genetempo_core::{Matrix, Runner, metrics};
+//!
+//! let rows = Objects::Rows(Matrix::new(&[0.0, 0.0, 3.0, 4.0, 6.0, 8.0], 3, 2)?);
+//! let mut condensed = [0.0; 3];
+//! let output = Output::Doubles(&mut condensed);
+//! let job = Job { a: rows, b: None, output, runner: &Runner::new(1) };
+//! metrics::Entry::named("manhattan")?.run(job, &Default::default())?;
+//! assert_eq!(condensed, [7.0, 14.0, 7.0]);
+//! # Ok::<(), genetempo_core::Error>(())
+//! ```
 
 mod concordance;
 mod concordance_long;

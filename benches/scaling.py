@@ -1,0 +1,90 @@
+"""Time and memory as the input grows, and each command from a cold start.
+
+Every job runs in a process of its own. Name some of them to run only those.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import genetempo as gt
+from harness import DATA, normal, peak_memory
+
+# Each takes a size and a folder, builds its input and returns the call to measure.
+WORKFLOWS = {
+    "fuse, genes": (4000, lambda n, _: partial(gt.fuse, gt.simulate.cell_cycle(9, n).courses)),
+    "fuse, experiments": (
+        10,
+        lambda n, _: partial(gt.fuse, gt.simulate.cell_cycle(n, 20_000, n_times=(25, 25)).courses),
+    ),
+    "timing, genes": (
+        6000,
+        lambda n, _: partial(gt.compare_timing, gt.simulate.delayed_response(20, n // 7, n)),
+    ),
+    "rank_metrics, genes": (
+        1000,
+        lambda n, _: partial(gt.rank_metrics, normal(40, n), labels=np.arange(40) % 3, repeats=1),
+    ),
+    "cluster, genes": (1000, lambda n, _: partial(gt.cluster, normal(n, 18))),
+    "neighbors, profiles": (10_000, lambda n, _: partial(gt.neighbors, normal(n, 18), 10)),
+    "memmap, profiles": (7000, lambda n, folder: partial(on_disk, normal(n, 18), folder)),
+}
+COMMANDS = {
+    "fuse": [*sorted(DATA.glob("cell_cycle/*/*.tsv.gz")), "--flip", "pramila_inverted"],
+    "timing": sorted(DATA.glob("stress/gasch2000/*.tsv.gz")),
+    "distances": [DATA / "cell_cycle/spellman1998/alpha.tsv.gz"],
+    "evaluate": sorted(DATA.glob("cancer/golub*"))[:1],
+    "cluster": [DATA / "cell_cycle/spellman1998/alpha.tsv.gz"],
+    "demo": [],
+}
+
+
+def on_disk(X, folder):
+    """Fills a mapped matrix, and checks its last rows, whose indices may be past 2^31."""
+    out = np.memmap(Path(folder, "matrix"), np.float32, "w+", shape=len(X) * (len(X) - 1) // 2)
+    gt.pdist(X, "pearson", out=out)
+    last = gt.pdist(X[-500:], "pearson")
+    np.testing.assert_allclose(out[-len(last) :], last, atol=1e-6)
+
+
+def measure(name, size, folder):
+    call = WORKFLOWS[name][1](size, folder)
+    start = time.perf_counter()
+    _, peak = peak_memory(call)
+    return f"{size:>8} {time.perf_counter() - start:7.2f} s {(peak or np.nan) / 1e6:6.0f} MB"
+
+
+def cold_start(name, folder):
+    start = time.perf_counter()
+    command = [
+        sys.executable,
+        "-m",
+        "genetempo",
+        name,
+        *COMMANDS[name],
+        "--out",
+        Path(folder, name),
+    ]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return f"{time.perf_counter() - start:.1f} s"
+
+
+if __name__ == "__main__":
+    wanted = tuple(sys.argv[1:] or [""])
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ProcessPoolExecutor(1, max_tasks_per_child=1) as pool,
+    ):
+        for name, (usual, _) in WORKFLOWS.items():
+            if name.startswith(wanted):
+                found = (pool.submit(measure, name, n, folder) for n in (usual, 10 * usual))
+                print(f"{name:22}", *(future.result() for future in found), flush=True)
+        for name in COMMANDS:
+            if f"genetempo {name}".startswith(wanted) and DATA.is_dir():
+                print(f"genetempo {name:12}", cold_start(name, folder), flush=True)

@@ -1,0 +1,68 @@
+"""Honours the labels of pandas objects, without importing pandas."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from genetempo.gene_ids import ABSENT, GeneIndex, as_gene_list, examples
+
+if TYPE_CHECKING:
+    from genetempo.kernels.arguments import Floats, Indices
+
+_MOST_UNNAMED_TIMES = 100
+
+
+def row_ids(table: Any) -> Any:
+    """A course's genes or a pandas object's index; None for anything else."""
+    return table.index if hasattr(table, "iloc") else getattr(table, "genes", None)
+
+
+def is_counted(ids: Any) -> bool:
+    """Whether these are the row numbers that pandas gives in the absence of ids."""
+    return hasattr(ids, "step")
+
+
+def _find(own: Any, wanted: Any) -> Indices | None:
+    if own is None or wanted is None or len(set(names := as_gene_list(own))) < len(names):
+        return None
+    return GeneIndex(names).rows(as_gene_list(wanted))
+
+
+def reordered(table: Any, ids: Any, axis: int = 0) -> Any:
+    """A pandas object that has just these ids, in their order. Anything else stays as it is."""
+    own = table.axes[axis] if hasattr(table, "iloc") and axis < table.ndim else None
+    found = _find(own, ids)
+    is_permuted = found is not None and sorted(found) == list(range(table.shape[axis]))
+    return table.take(found, axis=axis) if is_permuted else table
+
+
+def joined(table: Any, ids: Any, name: str) -> Any:
+    """The rows of a pandas object for these ids. Where either side has none, order counts."""
+    own = table.index if hasattr(table, "iloc") else None
+    if is_counted(own) or is_counted(ids) or (found := _find(own, ids)) is None:
+        return reordered(table, ids)
+    if lacking := [str(wanted) for wanted, at in zip(ids, found, strict=True) if at == ABSENT]:
+        raise ValueError(
+            f"nothing in {name} is for {examples(lacking)}; its ids are "
+            f"{examples(as_gene_list(table.index))}. Pass an array to match by position"
+        )
+    return table.take(found)
+
+
+def joined_square(matrix: Any, ids: Any, name: str) -> Any:
+    """`joined` for both sides of a DataFrame of distances."""
+    if not hasattr(matrix, "columns") or matrix.shape[0] != matrix.shape[1]:
+        return matrix
+    square = reordered(matrix, matrix.index, axis=1).set_axis(matrix.index, axis=1)
+    return joined(joined(square, ids, name).T, ids, name).T
+
+
+def column_times(table: Any) -> Floats | None:
+    """A DataFrame's columns, if they are increasing times."""
+    columns = getattr(table, "columns", None)
+    if not getattr(columns, "is_monotonic_increasing", False) or columns is None:
+        return None
+    # Genes numbered 0, 1, 2 or by Entrez id are many or evenly counted, and times are neither.
+    are_few = len(columns) <= _MOST_UNNAMED_TIMES and not is_counted(columns)
+    are_times = columns.dtype.kind in "iuf" and (columns.name == "time" or are_few)
+    return columns.to_numpy(float) if are_times and columns.is_unique else None
