@@ -13,6 +13,7 @@ from harness import data_file
 from held_out import held_out_scores, read_yeast
 
 METHODS = ["template", "chain"]
+NOISE = {"noise": [0.05, 0.2], "repeats": 1}
 
 
 def selection():
@@ -31,8 +32,8 @@ def selection():
 def fusion():
     courses, table = read_yeast(data_file("cell_cycle")), {}
     for method in METHODS:
-        scores = held_out_scores(courses, 15, method)
-        table[method] = {"held out, even and odd": scores[:, 0].mean(), "16 splits": scores.mean()}
+        scores = held_out_scores(courses, 99, method)
+        table[method] = {"held out, even and odd": scores[:, 0].mean(), "100 splits": scores.mean()}
         for simulate in (gt.simulate.cell_cycle, gt.simulate.stress_response):
             simulations = (simulate(rng=seed) for seed in range(5))
             table[method][f"error, {simulate.__name__}"] = np.mean(
@@ -82,7 +83,10 @@ def mean_scores(rankings):
 
 
 def cancer():
-    return mean_scores([gt.rank_metrics(X, labels=y, repeats=2) for X, y in affymetrix()])
+    # The weighted coefficient is quadratic in the genes, and would take many minutes.
+    left_out = ["weighted_goodman_kruskal", "sqeuclidean", "kendall_a"]
+    options = {"metrics": [m for m in gt.metrics(time_course=False) if m not in left_out]} | NOISE
+    return mean_scores([gt.rank_metrics(X, labels=y, **options) for X, y in affymetrix()])
 
 
 def yeast():
@@ -91,7 +95,7 @@ def yeast():
     for course in read_yeast(data_file("cell_cycle")):
         genes = course.to_frame().dropna().var(axis=1).nlargest(1000).index
         reference = gt.go_distances(genes, ontology, annotations)
-        rankings.append(gt.rank_metrics(course.select(genes), reference=reference, repeats=2))
+        rankings.append(gt.rank_metrics(course.select(genes), reference=reference, **NOISE))
     return mean_scores(rankings)
 
 

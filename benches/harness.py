@@ -15,8 +15,8 @@ import numpy as np
 DATA = Path(os.environ.get("GENETEMPO_DATA", Path(__file__).parents[2] / "shared" / "data"))
 CORES = int(os.environ.get("GENETEMPO_NUM_THREADS", os.cpu_count() or 1))
 
-# A rival is timed this often, or for this long, whichever comes first.
-_ROUNDS, _SECONDS = 7, 3.0
+# A rival is not timed again once it has taken this long.
+_SECONDS = 3.0
 _SHORTEST_SAMPLE = 0.02
 # Other libraries' idle workers spin for a while after a call, on the cores of whoever runs next.
 _SETTLE = 0.15
@@ -112,7 +112,7 @@ class _Timer:
         return result
 
     def sample(self) -> None:
-        if len(self.samples) >= _ROUNDS or sum(self.samples) > _SECONDS:
+        if sum(self.samples) > _SECONDS:
             return
         time.sleep(_SETTLE)
         start = time.perf_counter()
@@ -122,7 +122,7 @@ class _Timer:
         self.calls = max(1, int(_SHORTEST_SAMPLE / min(self.samples)))
 
 
-def measure(contest: Contest) -> dict[str, Any]:
+def measure(contest: Contest, rounds: int) -> dict[str, Any]:
     """The best time of each, from interleaved runs."""
     contest.ours()
     result, peak = peak_memory(contest.ours)
@@ -139,7 +139,7 @@ def measure(contest: Contest) -> dict[str, Any]:
             np.testing.assert_allclose(rival.convert(theirs), expected, **close)
     del result, expected, parts
     ours = _Timer(contest.ours)
-    for _ in range(_ROUNDS):
+    for _ in range(rounds):
         for timer in (ours, *timers):
             timer.sample()
     seconds = min(ours.samples)

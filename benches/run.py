@@ -42,6 +42,7 @@ def main() -> None:
     parser.add_argument("--json", type=Path, help="also write the results here")
     parser.add_argument("--add", type=Path, action="append", default=[], help="a file of more rows")
     parser.add_argument("--threads", type=int, help="for everyone; by default all cores")
+    parser.add_argument("--rounds", type=int, default=7, help="the best of this many counts")
     parser.add_argument("--simd", help="a lower SIMD level for genetempo, such as avx2")
     arguments = parser.parse_args()
     if arguments.threads:
@@ -73,7 +74,7 @@ def main() -> None:
     results, disagreeing = {}, []
     for name in names:
         try:
-            results[name] = harness.measure(harness.ROWS[name]())
+            results[name] = harness.measure(harness.ROWS[name](), arguments.rounds)
             print(describe(name, results[name]), flush=True)
         except AssertionError as disagreement:
             disagreeing.append(name)

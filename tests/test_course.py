@@ -60,10 +60,10 @@ def test_the_scale_is_recognised(values, scale):
 
 
 def test_counts_are_normalised_and_logged_before_replicates_are_averaged():
-    counts = np.outer([1000, 4000, 16_000], [1, 4, 2, 8])
+    counts = np.outer([1000, 4000, 16_000] * 20, [1, 4, 2, 8])
     logged = gt.TimeCourse(counts, [0, 0, 5, 5]).logged()
     assert_allclose(np.diff(logged.values, axis=1), 0, atol=1e-12)
-    assert_allclose(np.diff(logged.values, axis=0), 2, atol=0.01)
+    assert_allclose(np.diff(logged.values[:3], axis=0), 2, atol=0.01)
     assert_allclose(gt.TimeCourse([[1.5, 96]], [0, 0]).values, 12)
 
 

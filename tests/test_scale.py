@@ -24,7 +24,7 @@ def test_levels_with_negative_values_are_not_ratios():
 
 def test_real_log_ratios_stay_so(data):
     paths = [*data.glob("cell_cycle/*/*.tsv.gz"), *data.glob("stress/gasch2000/*.tsv.gz")]
-    for course in map(gt.read, paths):
+    for course in (gt.read(path) for path in paths if "annotation" not in path.name):
         induced = course.to_frame().dropna().mean(axis=1).nlargest(500).index
         assert course.scale == replace(course.select(induced), scale="auto").scale == "log_ratio"
 

@@ -81,7 +81,7 @@ def test_distances_between_genes(run, files, tmp_path):
 
 
 def test_a_large_matrix_is_written_as_an_array(run, tmp_path):
-    course = gt.simulate.cell_cycle(1, 2001).courses[0]
+    course = gt.simulate.cell_cycle(1, 2001, missing=0).courses[0]
     course.to_frame().to_csv(tmp_path / "large.csv")
     run("distances", tmp_path / "large.csv", "--out", tmp_path)
     assert_allclose(np.load(tmp_path / "distances.npy"), gt.pdist(course, "pearson"), atol=1e-6)

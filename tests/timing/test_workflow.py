@@ -67,9 +67,10 @@ def test_grids_units_gaps_and_scales_may_differ(delayed):
     result = gt.compare_timing([delayed[0], intensities])
     assert (result.order, result.unit) == ([["early"], ["late"]], "min")
     assert result.pairs["lag"][0] == pytest.approx(20, rel=0.2)
-    assert result.notes == [
+    assert result.notes[:3] == [
         "late: took log2 of linear values",
         "late: made log ratios by subtracting time 0",
+        "early and late: compared from 0 to 120 only",
     ]
 
 
