@@ -111,6 +111,8 @@ def genes_in_rows(text: str, layout: Layout) -> Table:
         )
     if id_at is not None:
         table.unit = headings.unit_in(header[id_at]) if "time" in header[id_at].lower() else None
+    if id_at is None:
+        table.notes.append("found no gene ids, and numbered the rows")
     if ignored:
         table.notes.append(f"ignored the annotation columns {examples(ignored, 6)}")
     return without_stray_rows(table)
