@@ -31,7 +31,7 @@ def test_real_log_ratios_stay_so(data):
 
 def test_one_zero_or_some_fractions_change_no_scale(counts):
     ratios = 2 ** np.random.default_rng(0).normal(0, 0.5, counts.shape)
-    ratios[0, 0], counts[::3] = 0, counts[::3] + 0.37
+    ratios[0, 0], counts[1, 0], counts[::3] = 0, 0, counts[::3] + 0.37
     assert [gt.TimeCourse(v, range(6)).scale for v in (ratios, counts)] == ["linear", "counts"]
 
 

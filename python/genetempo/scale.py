@@ -52,7 +52,8 @@ def detect_scale(values: Floats) -> str:
         return "counts"
     if observed.max() > _LARGEST_LOG:
         # Estimated counts are whole wherever a gene's reads are unambiguous.
-        return "counts" if is_whole[observed > 0].mean() > 1 / 3 else "linear"
+        are_estimates = observed.min() == 0 and is_whole[observed > 0].mean() > 1 / 3
+        return "counts" if are_estimates else "linear"
     low, middle, high = np.quantile(observed, [0.01, 0.5, 0.99])
     are_ratios = low > 0 and 0.8 < middle < 1.25 and high - middle > 1.2 * (middle - low)
     is_skewed = ((observed - observed.mean()) ** 3).mean() > 2 * observed.std() ** 3

@@ -33,6 +33,8 @@ class Table:
 def without_stray_rows(table: Table) -> Table:
     """Drops rows that have no id, and totals at the foot."""
     keep = np.array([bool(gene) for gene in table.genes])
+    if not keep.any():
+        raise ValueError("no row has a gene id")
     if unnamed := np.sum(~np.isnan(table.values[~keep]).all(axis=1)):
         table.notes.append(f"dropped {unnamed} rows that have values but no gene id")
     for row in range(max(len(keep) - 6, 1), len(keep)):

@@ -179,6 +179,7 @@ impl<S: Simd, const BY_STATE: bool, const MODE: u8> Pass<'_, S, BY_STATE, MODE> 
         let (simd, width) = (self.simd, self.model.layout.width());
         let last_steps = self.batch.last_steps().load(simd);
         let (mut log_probability, mut least_scale) = (splat(simd, 0.0), splat(simd, 1.0));
+        let work_per_run = (SCALES_PER_LOG * self.model.work_per_step()) as f64;
         work.lattice.clear();
         work.lattice.reserve(self.batch.steps() * width);
         for steps in pieces(0..self.batch.steps(), CHUNK) {
@@ -203,9 +204,9 @@ impl<S: Simd, const BY_STATE: bool, const MODE: u8> Pass<'_, S, BY_STATE, MODE> 
                     scales = if MODE == SCALED { scales * scale } else { scales + scale };
                 }
                 logs += if MODE == SCALED { ln(scales) } else { scales };
+                watch.spend(work_per_run)?;
             }
             log_probability += logs;
-            watch.spend((steps.len() * self.model.work_per_step()) as f64)?;
         }
         work.log_probability.store(log_probability);
         Ok(MODE != SCALED || least_scale.simd_ge(LEAST_SCALE).all_true())
