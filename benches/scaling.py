@@ -37,7 +37,7 @@ WORKFLOWS = {
 }
 COMMANDS = {
     "fuse": [*sorted(DATA.glob("cell_cycle/*/*.tsv.gz")), "--flip", "pramila_inverted"],
-    "timing": sorted(DATA.glob("stress/gasch2000/*.tsv.gz")),
+    "timing": [DATA / f"stress/gasch2000/{name}.tsv.gz" for name in ("heat", "dtt", "sorbitol")],
     "distances": [DATA / "cell_cycle/spellman1998/alpha.tsv.gz"],
     "evaluate": sorted(DATA.glob("cancer/golub*"))[:1],
     "cluster": [DATA / "cell_cycle/spellman1998/alpha.tsv.gz"],

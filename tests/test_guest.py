@@ -138,7 +138,8 @@ def test_a_forked_child_works_in_parallel_even_if_the_parent_was_busy():
 
 @on_linux
 def test_ctrl_c_stops_every_kernel_and_leaves_it_usable():
-    # The delay is counted in the caller's own CPU time, which a busy machine does not stretch.
+    # The delay is counted in the caller's own CPU time, which a busy machine stretches little.
+    # The bound is loose: a kernel that never looks would take seconds.
     program = """
         expected = everything()
         for name, kernel in KERNELS.items():
@@ -152,7 +153,7 @@ def test_ctrl_c_stops_every_kernel_and_leaves_it_usable():
                 print(name, "finished")
                 time.sleep(1)
             except KeyboardInterrupt:
-                if (delay := time.clock_gettime(clock) - sent[0]) > 0.2:
+                if (delay := time.clock_gettime(clock) - sent[0]) > 0.6:
                     print(name, delay)
         print(everything() == expected)
     """

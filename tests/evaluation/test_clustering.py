@@ -51,3 +51,11 @@ def test_consensus_matches_ids_and_lets_members_abstain(tumours):
     assert adjusted_rand_score(classes[1:], found[1:]) == 1
     with pytest.raises(ValueError, match=r"differ in length: \[2, 3\]"):
         gt.consensus([[0, 1], [0, 1, 1]], 2)
+
+
+def test_the_number_of_clusters_is_chosen_on_a_sample_of_many_rows():
+    rng, classes = np.random.default_rng(0), np.arange(2100) % 3
+    X = 9 * np.eye(3)[classes] + rng.normal(size=(2100, 3))
+    labels = gt.cluster(X, metric="euclidean", method="average")
+    assert (labels.attrs["k"], labels.groupby(classes).nunique().tolist()) == (3, [1, 1, 1])
+    assert labels.attrs["notes"] == ["chose the number of clusters on 2000 random rows"]

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 METHODS = ("kmedoids", "average", "complete", "single", "weighted", "ward")
 LEFT_OUT = -1
 MOST_OBJECTS = 40_000
+_MOST_TO_CHOOSE_ON = 2000
 _MOST_CHOSEN_CLUSTERS = 12
 _STARTS = 3
 
@@ -124,13 +125,22 @@ def cluster(
         distances[undefined] = distances[~undefined].max()
         notes.append(f"took {undefined.sum()} undefined distances to be the largest")
     square = squareform(distances)
-    partition = _partitioner(distances, square, method, as_seed(rng))
+    seed, trial = as_seed(rng), square
+    if is_chosen and len(rows) > _MOST_TO_CHOOSE_ON:
+        sample = np.random.default_rng(seed).choice(len(rows), _MOST_TO_CHOOSE_ON, replace=False)
+        trial = square[np.ix_(sample, sample)]
+        notes.append(f"chose the number of clusters on {_MOST_TO_CHOOSE_ON} random rows")
+    partition = _partitioner(
+        distances if trial is square else squareform(trial), trial, method, seed
+    )
     counts = (
         range(2, min(_MOST_CHOSEN_CLUSTERS, len(rows) - 1) + 1) if is_chosen else [as_count(k, "k")]
     )
     partitions = {count: partition(count) for count in counts}
-    silhouettes = {count: _silhouette(square, labels) for count, labels in partitions.items()}
+    silhouettes = {count: _silhouette(trial, labels) for count, labels in partitions.items()}
     best = max(silhouettes, key=silhouettes.__getitem__)
+    if trial is not square:
+        partitions[best] = _partitioner(distances, square, method, seed)(best)
 
     labels = np.full(len(objects.ids), LEFT_OUT)
     labels[rows] = partitions[best]
