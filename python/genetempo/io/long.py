@@ -70,11 +70,11 @@ def _sample_columns(body: pd.DataFrame, layout: Layout, gene_at: int, value_at: 
 def one_value_a_row(text: str, layout: Layout, gene_at: int, value_at: int) -> Table:
     header = layout.header
     body = read_body(text, layout, [at for at in range(len(header)) if at != value_at])
-    named = pd.Series(texts(body[gene_at]), body.index, dtype=str)
-    is_total = named.str.fullmatch(headings.SUMMARY_ROW.pattern, case=False)
-    is_blank = (named == "") & body[value_at].isna()
+    ids = pd.Series(texts(body[gene_at]), body.index, dtype=str)
+    is_total = ids.str.fullmatch(headings.SUMMARY_ROW.pattern, case=False)
+    is_blank = (ids == "") & body[value_at].isna()
     body = body[~(is_blank | (is_total & (body.index == body.index.max())))]
-    if body.empty or (named == "").all():
+    if body.empty or (ids == "").all():
         raise ValueError(f"the column {header[gene_at]!r} holds no gene ids")
     rows, genes = pd.factorize(pd.Series(texts(body[gene_at])))
 
