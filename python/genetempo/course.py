@@ -157,6 +157,12 @@ class TimeCourse:
     def gene_index(self) -> GeneIndex:
         return GeneIndex(self.genes, self.name)
 
+    @cached_property
+    def count_depths(self) -> Floats | None:
+        """`depths`, estimated if they were not given; None unless the values are counts."""
+        is_unknown = self.depths is None and self.scale == "counts"
+        return _frozen(size_factors(self.values)) if is_unknown else self.depths
+
     def profile(self, gene: object) -> Floats:
         """One gene's values."""
         row: Floats = self.values[self.gene_index.row(gene)]
@@ -169,10 +175,7 @@ class TimeCourse:
     def take(self, rows: Indices | list[int]) -> TimeCourse:
         """Only the genes at these positions."""
         genes = [self.genes[row] for row in np.asarray(rows).tolist()]
-        depths = self.depths
-        if depths is None and self.scale == "counts":
-            depths = size_factors(self.values)
-        return replace(self, values=self.values[rows], genes=tuple(genes), depths=depths)
+        return replace(self, values=self.values[rows], genes=tuple(genes), depths=self.count_depths)
 
     def in_unit(self, unit: str | None) -> TimeCourse:
         """The same course with its times converted. One without a unit is taken to be in it."""
@@ -186,7 +189,7 @@ class TimeCourse:
         """On a log2 scale, counts normalised for depth first. Logged values stay as they are."""
         if self.scale in LOG_SCALES:
             return self
-        logged = LogScale(self.values, self.scale, self.depths)
+        logged = LogScale(self.values, self.scale, self.count_depths)
         logs, offset = logged.logs, logged.offset
         what = "counts" if self.scale == "counts" else "linear values"
         what += " normalised for depth" * bool((logged.depths != 1).any())

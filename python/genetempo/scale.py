@@ -108,12 +108,11 @@ class LogScale:
         return np.maximum(np.exp2(logs) - self.offset, 0)
 
 
-def count_reliability(counts: Floats, depths: Floats | None) -> Floats:
+def count_reliability(counts: Floats, depths: Floats) -> Floats:
     """Per gene, the factor that shrinks its logs until Poisson noise is no larger than the usual.
 
     The usual noise is the well-covered genes' variance beyond Poisson, their dispersion.
     """
-    depths = size_factors(counts) if depths is None else depths
     observed = np.maximum((~np.isnan(counts)).sum(axis=1), 1)
     normalised, shot = counts / depths, float(np.mean(1 / depths))
     means = np.nansum(normalised, axis=1) / observed

@@ -73,7 +73,7 @@ def impute(
     if course.scale in LOG_SCALES:
         filled = fill(course.values, course.times, method, threads)
     else:
-        logged = LogScale(course.values, course.scale, course.depths)
+        logged = LogScale(course.values, course.scale, course.count_depths)
         filled = logged.undo(fill(logged.logs, course.times, method, threads)) * logged.depths
     count = int((missing & ~np.isnan(filled)).sum())
     notes = (*course.notes, *[f"filled {count} missing values by {METHODS[method]}"] * bool(count))

@@ -90,9 +90,9 @@ def prepare(
         values = np.where(own[:, None] == 0, logged.values, np.nan)
         imputed.append(int(np.isnan(values[own == 0]).sum()))
         matrix = fill(values, course.times, imputation, threads)
-        if course.scale == "counts":
+        if course.count_depths is not None:
             # This tempers the regulation test alone, since the merge z-scores every gene.
-            matrix *= count_reliability(course.values, course.depths)[:, None]
+            matrix *= count_reliability(course.values, course.count_depths)[:, None]
         matrix = matrix[at]
         matrix[at == ABSENT] = np.nan
         matrices.append(matrix)
