@@ -62,3 +62,10 @@ def test_sample_labels_and_periods_go_by_name(frame, small, tmp_path):
     periods = pd.Series([90, 80, 70, 60], [course.name for course in small.courses])
     fusion = gt.fuse(small.courses, periods=periods[::-1])
     assert fusion.experiments["period"].tolist() == periods.tolist()
+
+
+def test_dask_and_the_transformer_take_times_from_columns_too(frame):
+    square = gt.cdist(frame, frame, "sts")
+    assert_allclose(gt.dask.cdist(frame, metric="sts").compute(), square)
+    graph = gt.NeighborsTransformer(19, metric="sts").fit_transform(frame)
+    assert_allclose(graph.toarray(), square)

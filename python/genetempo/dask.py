@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import dask.array as da
 import numpy as np
 
+from genetempo.frames import column_times
 from genetempo.kernels import pairwise
 from genetempo.kernels.arguments import as_count, as_matrix
 
@@ -33,7 +34,7 @@ def _in_row_blocks(X: Any, name: str, chunks: int) -> Any:
 
 def _checked(X: Any, a: Any, b: Any, metric: str, options: dict[str, Any]) -> dict[str, Any]:
     """The options for every task. A bad one fails here, and not later on a worker."""
-    options = {"times": getattr(X, "times", None), "threads": 1, **options}
+    options = {"times": column_times(X), "threads": 1, **options}
     pairwise.cdist(np.ones((0, a.shape[1])), np.ones((0, b.shape[1])), metric, **options)
     return options
 

@@ -58,7 +58,10 @@ def joined_square(matrix: Any, ids: Any, name: str) -> Any:
 
 
 def column_times(table: Any) -> Floats | None:
-    """A DataFrame's columns, if they are increasing times."""
+    """A course's times, or a DataFrame's columns if they are increasing times."""
+    if hasattr(type(table), "gene_index"):
+        times: Floats = table.times
+        return times
     columns = getattr(table, "columns", None)
     if not getattr(columns, "is_monotonic_increasing", False) or columns is None:
         return None

@@ -9,6 +9,7 @@ from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from genetempo.frames import column_times
 from genetempo.kernels.arguments import as_count, as_matrix
 from genetempo.kernels.pairwise import neighbors
 
@@ -48,7 +49,7 @@ class NeighborsTransformer(TransformerMixin, BaseEstimator):  # type: ignore[mis
         """Keeps a copy of the rows among which neighbours are sought."""
         self.rows_ = as_matrix(X, "X").copy()
         self.n_samples_fit_, self.n_features_in_ = self.rows_.shape
-        self.times_ = getattr(X, "times", None)
+        self.times_ = column_times(X)
         return self
 
     def transform(self, X: ArrayLike) -> csr_matrix[np.float64]:

@@ -89,7 +89,7 @@ def _request(
         sets = dict(zip(sets, [first, _like(others[0], first, metric)], strict=True))
     a, *b = (_as_objects(value, name, one_is_a_row=name != "X") for name, value in sets.items())
     if times is None:
-        clocks = (v.times if hasattr(v, "genes") else column_times(v) for v in sets.values())
+        clocks = map(column_times, sets.values())
         times = next((clock for clock in clocks if clock is not None), None)
     clock = None if times is None else as_floats(times, "times").ravel().tolist()
     return Request(a, b[0] if b else None, metric, clock, options, control(threads))
