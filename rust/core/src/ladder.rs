@@ -13,8 +13,11 @@ pub(crate) fn key_value(key: u64) -> f64 {
     f64::from_bits(if key >> 63 == 1 { key ^ 1 << 63 } else { !key })
 }
 
+/// Rungs that are compared with a key at once.
+const AHEAD: usize = 3;
+
 pub(crate) struct Ladder {
-    /// Distinct and ascending, with two on top that no key reaches.
+    /// Distinct and ascending, with `AHEAD` on top that no key reaches.
     rungs: Vec<u64>,
     /// How many rungs lie in earlier cells. Cells are equal ranges of keys.
     below_cell: Vec<u32>,
@@ -39,13 +42,13 @@ impl Ladder {
         for cell in 1..below_cell.len() {
             below_cell[cell] += below_cell[cell - 1];
         }
-        rungs.extend([u64::MAX; 2]);
+        rungs.extend([u64::MAX; AHEAD]);
         Self { rungs, below_cell, lowest, shift }
     }
 
     /// How many different answers `climb` has.
     pub fn levels(&self) -> usize {
-        self.rungs.len() - 1
+        self.rungs.len() + 1 - AHEAD
     }
 
     /// How many rungs are at or below the sort key of a number.
@@ -54,10 +57,11 @@ impl Ladder {
         let cell = (key.saturating_sub(self.lowest) >> self.shift) as usize;
         let cell = cell.min(self.below_cell.len() - 2);
         let first = self.below_cell[cell] as usize;
-        let next = &self.rungs[first..first + 2];
-        // Most cells hold under two rungs, which this settles without a hard-to-predict branch.
-        if next[1] > key {
-            return first + usize::from(next[0] <= key);
+        let next = &self.rungs[first..first + AHEAD];
+        // Most cells hold few rungs, which this settles without a hard-to-predict branch.
+        if next[AHEAD - 1] > key {
+            return first
+                + next[..AHEAD - 1].iter().map(|&rung| usize::from(rung <= key)).sum::<usize>();
         }
         let rest = &self.rungs[first..self.below_cell[cell + 1] as usize];
         first + rest.partition_point(|&rung| rung <= key)

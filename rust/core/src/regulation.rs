@@ -98,7 +98,7 @@ fn draw<S: Simd>(
             stream.shuffle(&mut runs);
         }
         let mut moments = [[[Slot::default(); 2]; 2]; BATCH / (2 * LANES)];
-        let mut used = 0;
+        let (mut used, mut levels) = (0, [0; BATCH]);
         for (&(points, ref ladder), histogram) in ladders.iter().zip(&mut *histograms) {
             let mut scores = [0.0; BATCH];
             let per_point = 1.0 / points as f64;
@@ -122,9 +122,11 @@ fn draw<S: Simd>(
                 });
             }
             // Setting the top bit makes the sort key of a number that is not negative.
-            for &score in &scores[..batch.len()] {
-                histogram[ladder.climb(score.to_bits() | 1 << 63)] += 1;
+            for (level, score) in levels.iter_mut().zip(&scores) {
+                *level = ladder.climb(score.to_bits() | 1 << 63);
             }
+            // Counting apart keeps each look-up from waiting for the address of the last count.
+            levels[..batch.len()].iter().for_each(|&level| histogram[level] += 1);
             used = points;
         }
     }
