@@ -22,12 +22,56 @@ def test_every_form_and_thread_count_agrees(metric, shape):
     rows = np.random.default_rng(0).integers(len(X), size=(20, 2))
     assert_allclose([gt.pdist(X[pair], metric)[0] for pair in rows], full[*rows.T], atol=1e-12)
 
+    assert_array_equal(gt.cdist(X, X[5], metric, threads=3), full[:, 5:6])
+    assert_nearest(gt.neighbors(X, 7, metric, queries=X[:3], threads=3), full[:3])
     np.fill_diagonal(full, np.nan)
-    order = np.argsort(full, axis=1, kind="stable")[:, :7]
-    nearest = np.take_along_axis(full, order, axis=1)
-    indices, distances = gt.neighbors(X, 7, metric, threads=3)
-    assert_array_equal(distances, nearest)
-    assert_array_equal(indices, np.where(np.isnan(nearest), -1, order))
+    assert_nearest(gt.neighbors(X, 7, metric, threads=3), full)
+
+
+def assert_nearest(found, square):
+    order = np.argsort(square, axis=1, kind="stable")[:, : found.indices.shape[1]]
+    nearest = np.take_along_axis(square, order, axis=1)
+    assert_array_equal(found.distances, nearest)
+    assert_array_equal(found.indices, np.where(np.isnan(nearest), -1, order))
+
+
+@pytest.mark.parametrize("k", [1, 32, 33, 200, 1599])
+@pytest.mark.parametrize("metric", ["euclidean", "kendall"])
+@pytest.mark.parametrize("unit", [1, 1e-162])
+def test_neighbors_of_sorted_rows_with_many_ties(k, metric, unit):
+    X = table(7, 1600, 4, ties=True, gaps=0.05) * unit
+    X = X[X[:, 0].argsort()]
+    full = gt.cdist(X, X, metric)
+    assert_nearest(gt.neighbors(X, k, metric, queries=X[::2], threads=3), full[::2])
+    np.fill_diagonal(full, np.nan)
+    assert_nearest(gt.neighbors(X, k, metric, threads=3), full)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"steps": "asymmetric"},
+        {"steps": "symmetricP05", "normalize": True},
+        {"steps": "symmetricP2", "penalty": 0.1},
+        {"open_end": "b"},
+        {"open_begin": "both", "radius": 2},
+        {"itakura": 1.5},
+    ],
+)
+def test_dtw_neighbors_are_measured_from_the_query(options):
+    series = [row[: 6 + index % 9] for index, row in enumerate(table(8, 60, 14))]
+    full = gt.cdist(series, series, "dtw", **options)
+    assert_array_equal(gt.cdist(series, series[:1], "dtw", **options), full[:, :1])
+    np.fill_diagonal(full, np.nan)
+    assert_nearest(gt.neighbors(series, 5, "dtw", **options), full)
+
+
+@pytest.mark.parametrize("metric", ["pearson", "cosine", "weighted_goodman_kruskal"])
+@pytest.mark.parametrize("unit", [1e-200, 1e-80, 1e80, 1e200])
+def test_the_unit_does_not_matter_with_gaps(metric, unit):
+    X = table(9, 40, 12, gaps=0.1)
+    scaled = X * np.where(np.arange(40) % 3, 1, unit)[:, None]
+    assert_allclose(gt.pdist(scaled, metric), gt.pdist(X, metric), atol=1e-13)
 
 
 def test_queries_may_find_their_equals_and_ties_go_by_index():

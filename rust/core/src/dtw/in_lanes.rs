@@ -260,6 +260,7 @@ impl<'a> Metric<'a> for InLanes {
             object_bytes: 16 * length + 64,
             scratch_bytes: 800 * self.longest,
             pair_work,
+            symmetric: self.options.is_symmetric(),
         }
     }
 

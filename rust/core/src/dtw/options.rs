@@ -95,6 +95,12 @@ impl Options {
         Ok(())
     }
 
+    /// Whether the two series may change places. The Itakura window is rounded by rows.
+    pub(super) fn is_symmetric(&self) -> bool {
+        let alike = [self.open_begin, self.open_end].iter().all(|open| open.a == open.b);
+        alike && !self.steps.pattern().asymmetric && self.itakura.is_none()
+    }
+
     pub(super) fn has_window(&self) -> bool {
         self.radius.is_some() || self.itakura.is_some()
     }

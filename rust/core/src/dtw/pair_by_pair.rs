@@ -126,6 +126,7 @@ impl<'a> Metric<'a> for PairByPair<'a> {
             object_bytes,
             scratch_bytes: 0,
             pair_work,
+            symmetric: self.options.is_symmetric(),
         }
     }
 

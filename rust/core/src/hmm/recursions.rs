@@ -107,20 +107,16 @@ impl<S: Simd, const BY_STATE: bool, const MODE: u8> Pass<'_, S, BY_STATE, MODE> 
             let is_last = last_steps.simd_eq(step as f64);
             if is_last.any_true() {
                 for (slot, log_end) in slots.iter_mut().zip(&self.model.log_end) {
-                    slot.store(
-                        slot.load(simd) + is_last.select(log_end.load(simd), splat(simd, 0.0)),
-                    );
+                    slot.store(slot.load(simd) + only(is_last, log_end.load(simd)));
                 }
             }
             if MODE == SCALED {
                 let peak = self.peak(slots);
-                offset += last_steps.simd_ge(step as f64).select(peak, splat(simd, 0.0));
+                offset += only(last_steps.simd_ge(step as f64), peak);
                 for slot in slots {
                     let log = slot.load(simd) - peak;
                     // The bound keeps products with the floor clear of slow subnormal numbers.
-                    slot.store(
-                        log.simd_gt(IMPOSSIBLE).select(exp(log.max(-230.0)), splat(simd, 0.0)),
-                    );
+                    slot.store(only(log.simd_gt(IMPOSSIBLE), exp(log.max(-230.0))));
                 }
             }
         }
@@ -140,7 +136,7 @@ impl<S: Simd, const BY_STATE: bool, const MODE: u8> Pass<'_, S, BY_STATE, MODE> 
             let emitted = slot.load(simd);
             if MODE == SCALED {
                 let possible = predicted.simd_gt(0.0) & emitted.simd_gt(0.0);
-                let joint = possible.select((predicted * emitted).max(FLOOR), splat(simd, 0.0));
+                let joint = only(possible, (predicted * emitted).max(FLOOR));
                 sum += joint;
                 slot.store(joint);
             } else {
@@ -263,7 +259,7 @@ impl<S: Simd, const BY_STATE: bool, const MODE: u8> Pass<'_, S, BY_STATE, MODE> 
 
 #[inline(always)]
 fn finite_or_zero<S: Simd>(log: Lanes<S>) -> Lanes<S> {
-    log.simd_gt(IMPOSSIBLE).select(log, splat(log.simd, 0.0))
+    only(log.simd_gt(IMPOSSIBLE), log)
 }
 
 /// Runs the passes of one arithmetic, and says whether the result can be trusted.

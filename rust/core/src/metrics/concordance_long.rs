@@ -152,6 +152,7 @@ impl Metric<'_> for Sorted {
             object_bytes: 8 * self.points,
             scratch_bytes: 48 * self.points,
             pair_work: 8.0 * points,
+            symmetric: true,
         }
     }
 

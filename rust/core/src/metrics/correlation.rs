@@ -1,7 +1,7 @@
 //! Pearson, Spearman and cosine: one minus the cosine of raw, centred or ranked rows.
 
 use super::formula::{Formula, Pair, Side};
-use super::profile::{Extent, normalize, standardize, within_correlation_range};
+use super::profile::{Extent, normalize, one_minus, standardize};
 use super::ranks::Ranker;
 use crate::simd::*;
 
@@ -21,7 +21,12 @@ impl Formula for Pearson {
 
     #[inline(always)]
     fn finish<S: Simd>(&self, _: S, pair: Pair<S, impl Side>) -> Lanes<S> {
-        within_correlation_range(pair.total)
+        one_minus(pair.total, pair.points)
+    }
+
+    #[inline(always)]
+    fn across_gaps<S: Simd>(&self, simd: S, row: &[f64], panel: &[Slot]) -> (Lanes<S>, Lanes<S>) {
+        from_moments::<S, true>(simd, row, panel)
     }
 }
 
@@ -68,4 +73,56 @@ impl Formula for Cosine {
     fn finish<S: Simd>(&self, simd: S, pair: Pair<S, impl Side>) -> Lanes<S> {
         Pearson.finish(simd, pair)
     }
+
+    #[inline(always)]
+    fn across_gaps<S: Simd>(&self, simd: S, row: &[f64], panel: &[Slot]) -> (Lanes<S>, Lanes<S>) {
+        from_moments::<S, false>(simd, row, panel)
+    }
+}
+
+/// The values of each pair at the first point that it shares.
+#[inline(always)]
+fn first_shared<S: Simd>(simd: S, row: &[f64], panel: &[Slot]) -> (Lanes<S>, Lanes<S>) {
+    let [mut first_x, mut first_y] = [splat(simd, f64::NAN); 2];
+    for (&x, y) in row.iter().zip(panel).filter(|(x, _)| !x.is_nan()) {
+        let found = first_y.simd_eq(first_y);
+        if found.all_true() {
+            break;
+        }
+        first_x = found.select(first_x, splat(simd, x));
+        first_y = found.select(first_y, y.load(simd));
+    }
+    (first_x, first_y)
+}
+
+/// One minus the cosine over the shared points, in one pass. NaN where squares leave their range.
+///
+/// `CENTRED` moments are taken about a shared point, which lies too near the mean for them to cancel.
+#[inline(always)]
+fn from_moments<S: Simd, const CENTRED: bool>(
+    simd: S,
+    row: &[f64],
+    panel: &[Slot],
+) -> (Lanes<S>, Lanes<S>) {
+    let zero = splat(simd, 0.0);
+    let (x_origin, y_origin) = if CENTRED { first_shared(simd, row, panel) } else { (zero, zero) };
+    let [mut x_sum, mut y_sum, mut xx, mut xy, mut yy] = [zero; 5];
+    let mut count = Words::splat(simd, 0);
+    for (&x, y) in row.iter().zip(panel).filter(|(x, _)| !x.is_nan()) {
+        let y = y.load(simd);
+        let shared = y.simd_eq(y);
+        let (x, y) = (only(shared, splat(simd, x) - x_origin), only(shared, y - y_origin));
+        (count, x_sum, y_sum) = (tally(count, shared), x_sum + x, y_sum + y);
+        (xx, xy, yy) = (x.mul_add(x, xx), x.mul_add(y, xy), y.mul_add(y, yy));
+    }
+    let count = counts_as_floats(count);
+    if CENTRED {
+        let share = count.recip();
+        xx -= x_sum * x_sum * share;
+        xy -= x_sum * y_sum * share;
+        yy -= y_sum * y_sum * share;
+    }
+    let in_range = xx.simd_gt(1e-150) & xx.simd_lt(1e150) & yy.simd_gt(1e-150) & yy.simd_lt(1e150);
+    let distances = one_minus(xy / (xx * yy).sqrt(), row.len());
+    (in_range.select(distances, splat(simd, f64::NAN)), count)
 }

@@ -2,7 +2,8 @@
 //!
 //! Eight rows sit side by side in a panel, one per lane. `describe` turns their points into
 //! features, once; a pair then costs a fold over `add_term` and one `finish`. Pairs with gaps go
-//! through the same three functions, after both rows lose the points that either lacks.
+//! through the same three functions, after both rows lose the points that either lacks, unless
+//! `across_gaps` has a quicker way.
 
 use super::ranks::Ranker;
 use crate::parallel::Watch;
@@ -15,6 +16,8 @@ pub(crate) trait Formula: Sync {
     const SPAN: usize = 1;
     /// Whether features of whole rows are enough for `finish` to leave out missing points.
     const HANDLES_GAPS: bool = false;
+    /// Whether `finish` is a square root, which is slow but can run beside the next pairs' fold.
+    const ENDS_IN_ROOT: bool = false;
 
     /// Features per row.
     fn width(&self, points: usize) -> usize {
@@ -40,14 +43,20 @@ pub(crate) trait Formula: Sync {
         ranker: &mut Ranker,
     );
 
-    /// By default a squared difference, which unlike a dot product is exactly 0 for equal rows.
+    /// By default the fold is a dot product.
     #[inline(always)]
     fn add_term<S: Simd>(&self, total: Lanes<S>, a: impl Side, b: &[Slot]) -> Lanes<S> {
-        let difference = a.at(total.simd, 0) - b.at(total.simd, 0);
-        difference.mul_add(difference, total)
+        a.at(total.simd, 0).mul_add(b.at(total.simd, 0), total)
     }
 
     fn finish<S: Simd>(&self, simd: S, pair: Pair<S, impl Side>) -> Lanes<S>;
+
+    /// The distances from `row` to `panel`, straight from their points, and how many each pair
+    /// shares. A lane left NaN, as all are by default, is described anew.
+    #[inline(always)]
+    fn across_gaps<S: Simd>(&self, simd: S, row: &[f64], _panel: &[Slot]) -> (Lanes<S>, Lanes<S>) {
+        (splat(simd, f64::NAN), splat(simd, row.len() as f64))
+    }
 }
 
 /// Eight pairs whose terms are folded.

@@ -4,7 +4,7 @@
 //! cancels where one point holds nearly all of a row's variance; there r is computed directly.
 
 use super::formula::{Formula, Pair, Side};
-use super::profile::{Extent, standardize, within_correlation_range};
+use super::profile::{Extent, one_minus, standardize};
 use super::ranks::Ranker;
 use crate::simd::*;
 
@@ -73,8 +73,8 @@ impl Formula for Jackknife {
         let mut spike = splat(simd, -1.0);
         for (k, point) in points.iter().enumerate() {
             let z = features[k].load(simd);
-            let remainder = splat(simd, 0.5) - leverage * z * z;
-            let is_spike = remainder.simd_lt(0.5 * SPIKE_REMAINDER);
+            let remainder = splat(simd, 1.0) - leverage * z * z;
+            let is_spike = remainder.simd_lt(SPIKE_REMAINDER);
             spike = is_spike.select(splat(simd, k as f64), spike);
             features[n + k].store(is_spike.select(splat(simd, f64::NAN), remainder.sqrt().recip()));
             features[2 * n + k] = *point;
@@ -86,12 +86,11 @@ impl Formula for Jackknife {
     #[inline(always)]
     fn finish<S: Simd>(&self, simd: S, pair: Pair<S, impl Side>) -> Lanes<S> {
         let Pair { total, a, b, points: n, .. } = pair;
-        let mut least = splat(simd, 1.0) - total;
-        let (product, leverage) = (least * 0.5, -b.at(simd, 3 * n + 1));
+        let (mut least, leverage) = (total, -b.at(simd, 3 * n + 1));
         let (a_points, a_inverse, b_points, b_inverse) =
             (a.part(0, n), a.part(n, n), b.part(0, n), b.part(n, n));
         for k in 0..n {
-            let rest = (a_points.at(simd, k) * b_points.at(simd, k)).mul_add(leverage, product);
+            let rest = (a_points.at(simd, k) * b_points.at(simd, k)).mul_add(leverage, total);
             least = lesser(least, rest * (a_inverse.at(simd, k) * b_inverse.at(simd, k)));
         }
         for spike in [a.at(simd, 3 * n), b.at(simd, 3 * n)] {
@@ -101,6 +100,6 @@ impl Formula for Jackknife {
                 least = has_spike.select(lesser(least, r), least);
             }
         }
-        total.simd_eq(0.0).select(total, within_correlation_range(splat(simd, 1.0) - least))
+        only(!one_minus(total, n).simd_eq(0.0), one_minus(least, n))
     }
 }

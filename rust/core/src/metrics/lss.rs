@@ -4,7 +4,6 @@
 use once_cell::race::OnceBox;
 
 use super::formula::{Broadcast, Formula, Pair, Side};
-use super::profile::normalize;
 use super::ranks::{Ranker, comparison};
 use crate::random::Stream;
 use crate::simd::*;
@@ -28,8 +27,28 @@ struct Null([[f32; CELLS]; 3]);
 /// Lock-free, so that a fork cannot catch a null half built.
 static NULLS: [OnceBox<Null>; LONGEST_NULL + 1] = [const { OnceBox::new() }; LONGEST_NULL + 1];
 
-/// Features: each window's standardised ranks, `n` apiece, then the count of observed points.
+/// Features: `n` ranks for every two windows; one over the length of each window's ranks; and the
+/// count of observed points. A whole number below two million needs only a float's high half, so
+/// two windows share their floats, and the features stay within three times the input.
 pub(super) struct LocalShape;
+
+const HALF: u32 = 32;
+
+#[inline(always)]
+fn unpack<S: Simd>(packed: Lanes<S>, window: usize) -> Lanes<S> {
+    let bits = packed.to_bits();
+    Lanes::from_bits(if window.is_multiple_of(2) {
+        bits & (u64::MAX << HALF)
+    } else {
+        bits << HALF
+    })
+}
+
+/// The bits that `unpack` turns back into `rank`.
+#[inline(always)]
+fn pack<S: Simd>(rank: Lanes<S>, window: usize) -> Words<S> {
+    if window.is_multiple_of(2) { unpack(rank, 0).to_bits() } else { rank.to_bits() >> HALF }
+}
 
 /// The table cell of correlations between windows of this length, plus a fraction.
 #[inline(always)]
@@ -41,30 +60,40 @@ fn cell<S: Simd>(similarity: Lanes<S>, length: Lanes<S>) -> Lanes<S> {
     lesser(greater(cell, splat(cell.simd, 0.0)), splat(cell.simd, CELLS as f64 - 1.0))
 }
 
-/// The highest correlation between any two of `COUNT` windows from `first` on; -2 if all are flat.
+/// The highest correlation between any two of `COUNT` windows from `FIRST` on; -2 if all are flat.
 #[inline(always)]
-fn best<S: Simd, const COUNT: usize>(simd: S, a: impl Side, b: &[Slot], first: usize) -> Lanes<S> {
-    let n = (b.len() - 1) / WINDOWS.len();
-    let mut best = splat(simd, -1.0);
-    for window in first..first + COUNT {
-        let a_windows: [_; COUNT] = std::array::from_fn(|index| a.part((first + index) * n, n));
-        let mut products = [splat(simd, 0.0); COUNT];
-        for (k, y) in b.part(window * n, n).iter().enumerate() {
-            for index in 0..COUNT {
-                products[index] =
-                    a_windows[index].at(simd, k).mul_add(y.load(simd), products[index]);
+fn best<S: Simd, const FIRST: usize, const COUNT: usize>(
+    simd: S,
+    a: impl Side,
+    b: &[Slot],
+) -> Lanes<S> {
+    let scales = b.len() - 1 - WINDOWS.len();
+    let n = scales / (WINDOWS.len() / 2);
+    let a_windows: [_; COUNT] = std::array::from_fn(|index| a.part((FIRST + index) / 2 * n, n));
+    let mut best = splat(simd, -2.0);
+    unroll!(other in [0, 1, 2] {
+        if other < COUNT {
+            let window = FIRST + other;
+            let mut products = [splat(simd, 0.0); COUNT];
+            for (k, y) in b.part(window / 2 * n, n).iter().enumerate() {
+                let y = unpack(y.load(simd), window);
+                for index in 0..COUNT {
+                    let x = unpack(a_windows[index].at(simd, k), FIRST + index);
+                    products[index] = x.mul_add(y, products[index]);
+                }
+            }
+            for (index, product) in products.into_iter().enumerate() {
+                let scale = a.at(simd, scales + FIRST + index) * b.at(simd, scales + window);
+                best = greater(best, product * scale);
             }
         }
-        for product in products {
-            best = greater(best, product);
-        }
-    }
-    best * 2.0
+    });
+    best
 }
 
 #[inline(always)]
 fn similarities<S: Simd>(simd: S, a: impl Side, b: &[Slot]) -> [Lanes<S>; 3] {
-    [best::<S, 1>(simd, a, b, 0), best::<S, 2>(simd, a, b, 1), best::<S, 3>(simd, a, b, 3)]
+    [best::<S, 0, 1>(simd, a, b), best::<S, 1, 2>(simd, a, b), best::<S, 3, 3>(simd, a, b)]
 }
 
 impl Null {
@@ -129,7 +158,7 @@ fn close_gaps(points: &mut [Slot]) -> (Slot, [Slot; 2]) {
 
 impl Formula for LocalShape {
     fn width(&self, points: usize) -> usize {
-        WINDOWS.len() * points + 1
+        WINDOWS.len() / 2 * points + WINDOWS.len() + 1
     }
 
     fn terms(&self, _: usize) -> usize {
@@ -151,22 +180,24 @@ impl Formula for LocalShape {
         let n = points.len();
         ranker.rank(simd, points);
         let (counts, last) = close_gaps(points);
-        features[WINDOWS.len() * n] = counts;
-        // Each window is built in the first one's place, which is therefore filled last.
-        for (window, &(front, back)) in WINDOWS.iter().enumerate().skip(1) {
-            let (ranks, rest) = features.split_at_mut(n);
+        let (ranks, scales) = features.split_at_mut(WINDOWS.len() / 2 * n);
+        ranks.fill(Slot::default());
+        scales[WINDOWS.len()] = counts;
+        for (window, &(front, back)) in WINDOWS.iter().enumerate() {
             let length = counts.load(simd) - (front + back) as f64;
-            for (index, slot) in ranks.iter_mut().enumerate() {
+            let mut squares = splat(simd, 0.0);
+            for (index, slot) in ranks[window / 2 * n..][..n].iter_mut().enumerate() {
                 let x = points[(index + front).min(n - 1)].load(simd);
                 let mut rank = x;
                 for dropped in points.iter().take(front).chain(&last[..back]) {
                     rank -= comparison(x, dropped.load(simd));
                 }
-                slot.store(length.simd_gt(index as f64).select(rank, splat(simd, f64::NAN)));
+                let rank = only(length.simd_gt(index as f64), rank);
+                squares = rank.mul_add(rank, squares);
+                slot.store_words(slot.load_words(simd) | pack(rank, window));
             }
-            normalize(ranks, splat(simd, 0.0), splat(simd, 1.0), &mut rest[(window - 1) * n..]);
+            scales[window].store(squares.sqrt().recip());
         }
-        normalize(points, splat(simd, 0.0), splat(simd, 1.0), features);
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use super::formula::{Formula, Pair, Side};
 use super::ranks::Ranker;
-use super::{Options, lock_step};
+use super::{LockStep, Options, lock_step};
 use crate::error::{Result, ensure};
 use crate::pairwise::Job;
 use crate::simd::*;
@@ -11,6 +11,7 @@ use crate::simd::*;
 pub(crate) trait Norm: Sync {
     /// Rough nanoseconds per term.
     const WORK: f64 = 0.05;
+    const ENDS_IN_ROOT: bool = false;
 
     fn add<S: Simd>(&self, total: Lanes<S>, difference: Lanes<S>) -> Lanes<S>;
 
@@ -24,10 +25,7 @@ pub(crate) struct Minkowski<N>(pub N);
 
 impl<N: Norm> Formula for Minkowski<N> {
     const MIN_OVERLAP: usize = 1;
-
-    fn width(&self, points: usize) -> usize {
-        points + 1
-    }
+    const ENDS_IN_ROOT: bool = N::ENDS_IN_ROOT;
 
     fn work(&self, points: usize) -> f64 {
         0.5 + N::WORK * points as f64
@@ -41,13 +39,10 @@ impl<N: Norm> Formula for Minkowski<N> {
         features: &mut [Slot],
         _: &mut Ranker,
     ) {
-        let mut count = splat(simd, 0.0);
-        for (point, feature) in points.iter().zip(&mut *features) {
+        for (point, feature) in points.iter().zip(features) {
             let x = point.load(simd);
             feature.store(if_observed(x, x, 0.0));
-            count += if_observed(x, splat(simd, 1.0), 0.0);
         }
-        features[points.len()].store(splat(simd, points.len() as f64) / count);
     }
 
     #[inline(always)]
@@ -57,7 +52,20 @@ impl<N: Norm> Formula for Minkowski<N> {
 
     #[inline(always)]
     fn finish<S: Simd>(&self, simd: S, pair: Pair<S, impl Side>) -> Lanes<S> {
-        self.0.root(pair.total, pair.b.at(simd, pair.points))
+        self.0.root(pair.total, splat(simd, 1.0))
+    }
+
+    #[inline(always)]
+    fn across_gaps<S: Simd>(&self, simd: S, row: &[f64], panel: &[Slot]) -> (Lanes<S>, Lanes<S>) {
+        let (mut total, mut count) = (splat(simd, 0.0), Words::splat(simd, 0));
+        for (&x, y) in row.iter().zip(panel) {
+            let difference = splat(simd, x) - y.load(simd);
+            let shared = difference.simd_eq(difference);
+            total = self.0.add(total, only(shared, difference));
+            count = tally(count, shared);
+        }
+        let count = counts_as_floats(count);
+        (self.0.root(total, splat(simd, row.len() as f64) / count), count)
     }
 }
 
@@ -73,6 +81,8 @@ impl Norm for SquaredEuclidean {
 pub(crate) struct Euclidean;
 
 impl Norm for Euclidean {
+    const ENDS_IN_ROOT: bool = true;
+
     #[inline(always)]
     fn add<S: Simd>(&self, total: Lanes<S>, difference: Lanes<S>) -> Lanes<S> {
         SquaredEuclidean.add(total, difference)
@@ -108,7 +118,7 @@ impl Norm for Chebyshev {
     }
 }
 
-/// Small whole exponents, which need no logarithm per term.
+/// The exponents 3 and 4, which need no logarithm.
 struct Whole<const P: usize>;
 
 impl<const P: usize> Norm for Whole<P> {
@@ -126,7 +136,8 @@ impl<const P: usize> Norm for Whole<P> {
 
     #[inline(always)]
     fn root<S: Simd>(&self, total: Lanes<S>, scale: Lanes<S>) -> Lanes<S> {
-        Real(P as f64).root(total, scale)
+        let sum = total * scale;
+        if P == 3 { math::cube_root(sum) } else { sum.sqrt().sqrt() }
     }
 }
 
@@ -146,12 +157,18 @@ impl Norm for Real {
     }
 }
 
+pub(super) fn euclidean(job: Job, options: &Options) -> Result<()> {
+    let (points, min_overlap) = (job.points()?, options.min_overlap);
+    let squares = LockStep::new(Minkowski(SquaredEuclidean), points, min_overlap);
+    job.run_with_squares(&LockStep::new(Minkowski(Euclidean), points, min_overlap), &squares)
+}
+
 pub(super) fn run(job: Job, options: &Options) -> Result<()> {
     let p = options.p.unwrap_or(2.0);
     ensure!(p > 0.0, "p must be above 0, not {p}");
     match p {
         1.0 => lock_step(job, options, Minkowski(Manhattan)),
-        2.0 => lock_step(job, options, Minkowski(Euclidean)),
+        2.0 => euclidean(job, options),
         3.0 => lock_step(job, options, Minkowski(Whole::<3>)),
         4.0 => lock_step(job, options, Minkowski(Whole::<4>)),
         f64::INFINITY => lock_step(job, options, Minkowski(Chebyshev)),

@@ -36,7 +36,7 @@ use concordance::Coefficient;
 pub(crate) use correlation::{Cosine, Pearson};
 use formula::Formula;
 use lock_step::LockStep;
-use minkowski::{Chebyshev, Euclidean, Manhattan, Minkowski, SquaredEuclidean};
+use minkowski::{Chebyshev, Manhattan, Minkowski, SquaredEuclidean};
 
 /// Everything that a metric can be told. Each reads what it uses.
 #[derive(Debug, Clone, Default)]
@@ -80,7 +80,7 @@ pub const METRICS: &[Entry] = &[
     any_data(&["weighted_goodman_kruskal"], |job, o| lock_step(job, o, weighted_gamma::WeightedGamma)),
     any_data(&["rank_magnitude"], |job, o| lock_step(job, o, rank_magnitude::RankMagnitude)),
     any_data(&["cosine"], |job, o| lock_step(job, o, Cosine)),
-    any_data(&["euclidean"], |job, o| lock_step(job, o, Minkowski(Euclidean))),
+    any_data(&["euclidean"], minkowski::euclidean),
     any_data(&["sqeuclidean"], |job, o| lock_step(job, o, Minkowski(SquaredEuclidean))),
     any_data(&["manhattan", "cityblock"], |job, o| lock_step(job, o, Minkowski(Manhattan))),
     any_data(&["chebyshev"], |job, o| lock_step(job, o, Minkowski(Chebyshev))),

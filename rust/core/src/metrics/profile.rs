@@ -48,8 +48,7 @@ impl<S: Simd> Extent<S> {
     }
 }
 
-/// Writes `(point - origin) * scale`, or 0 for a missing point, rescaled to a squared length of
-/// one half. The squared distance between two such rows is one minus their cosine.
+/// Writes `(point - origin) * scale`, or 0 for a missing point, rescaled to unit length.
 /// `scale` only keeps the squares from overflowing.
 #[inline(always)]
 pub(super) fn normalize<S: Simd>(
@@ -66,13 +65,13 @@ pub(super) fn normalize<S: Simd>(
         squares = centred.mul_add(centred, squares);
         feature.store(centred);
     }
-    let factor = (squares * 2.0).sqrt().recip();
+    let factor = squares.sqrt().recip();
     for feature in features {
         feature.store(feature.load(simd) * factor);
     }
 }
 
-/// [`normalize`] about the mean: the squared distance between two rows is then 1 - r.
+/// [`normalize`] about the mean: the dot product of two rows is then r.
 #[inline(always)]
 pub(super) fn standardize<S: Simd>(simd: S, points: &[Slot], features: &mut [Slot]) -> Extent<S> {
     let extent = Extent::of(simd, points);
@@ -84,6 +83,15 @@ pub(super) fn standardize<S: Simd>(simd: S, points: &[Slot], features: &mut [Slo
 #[inline(always)]
 pub(super) fn within_correlation_range<S: Simd>(distance: Lanes<S>) -> Lanes<S> {
     greater(lesser(distance, splat(distance.simd, 2.0)), splat(distance.simd, 0.0))
+}
+
+/// 1 - r, for an `r` that is a sum over `points`. What rounding alone can give counts as 0, so
+/// that equal rows are at exactly 0. NaN stays.
+#[inline(always)]
+pub(super) fn one_minus<S: Simd>(r: Lanes<S>, points: usize) -> Lanes<S> {
+    let distance = splat(r.simd, 1.0) - r;
+    let is_rounding = distance.simd_le((points + 4) as f64 * f64::EPSILON);
+    only(!is_rounding, lesser(distance, splat(r.simd, 2.0)))
 }
 
 /// Follows the latest observed value of each row.

@@ -1,20 +1,22 @@
 //! The short time-series distance: Euclidean between slopes.
 
 use super::formula::{Formula, Pair, Side};
-use super::minkowski::{Euclidean, Minkowski};
-use super::profile::Steps;
+use super::minkowski::{Euclidean, Minkowski, Norm};
+use super::profile::{Extent, Steps};
 use super::ranks::Ranker;
 use super::{Options, lock_step};
 use crate::error::{Result, ensure};
 use crate::pairwise::Job;
 use crate::simd::*;
 
+/// Features: the slopes, then all intervals over those that are observed.
 struct Slopes {
     times: Vec<f64>,
 }
 
 impl Formula for Slopes {
     const MIN_OVERLAP: usize = 2;
+    const ENDS_IN_ROOT: bool = true;
 
     fn terms(&self, points: usize) -> usize {
         points - 1
@@ -33,12 +35,20 @@ impl Formula for Slopes {
             let x = point.load(simd);
             point.store(values.to(x) / clock.to(if_observed(x, splat(simd, time), f64::NAN)));
         }
-        Minkowski(Euclidean).describe(simd, &mut points[1..], features, ranker);
+        let slopes = &mut points[1..];
+        Minkowski(Euclidean).describe(simd, slopes, features, ranker);
+        let count = Extent::of(simd, slopes).count;
+        features[slopes.len()].store(splat(simd, slopes.len() as f64) / count);
+    }
+
+    #[inline(always)]
+    fn add_term<S: Simd>(&self, total: Lanes<S>, a: impl Side, b: &[Slot]) -> Lanes<S> {
+        Minkowski(Euclidean).add_term(total, a, b)
     }
 
     #[inline(always)]
     fn finish<S: Simd>(&self, simd: S, pair: Pair<S, impl Side>) -> Lanes<S> {
-        Minkowski(Euclidean).finish(simd, Pair { points: pair.points - 1, ..pair })
+        Euclidean.root(pair.total, pair.b.at(simd, pair.points - 1))
     }
 }
 

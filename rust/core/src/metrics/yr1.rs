@@ -1,7 +1,7 @@
 //! YR1 and YS1: a correlation, agreement in the signs of the slopes, and matching extremes.
 
 use super::formula::{Formula, Pair, Side};
-use super::profile::{Steps, within_correlation_range};
+use super::profile::{Steps, one_minus};
 use super::ranks::Ranker;
 use crate::simd::*;
 
@@ -63,6 +63,6 @@ impl<C: Formula> Formula for Trend<C> {
         let slopes = counts_as_floats(unlike) * b.at(simd, 0);
         let extremes = ones(simd, a.at(simd, 1).simd_ne(b.at(simd, 1)))
             + ones(simd, a.at(simd, 2).simd_ne(b.at(simd, 2)));
-        (within_correlation_range(pair.total) + slopes + extremes * 0.5) * 0.25
+        (one_minus(pair.total, pair.points) + slopes + extremes * 0.5) * 0.25
     }
 }

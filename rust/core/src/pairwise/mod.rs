@@ -122,6 +122,8 @@ pub(crate) struct Plan {
     pub scratch_bytes: usize,
     /// The work of one pair.
     pub pair_work: f64,
+    /// Whether the two objects of a pair may change places.
+    pub symmetric: bool,
 }
 
 /// The distances from some objects of one block to those of another.
@@ -145,9 +147,15 @@ impl<'a> Tile<'a> {
         }
     }
 
+    /// The first column of `row` that will be read.
+    #[inline(always)]
+    pub fn first_wanted(&self, row: usize) -> usize {
+        if self.upper { row + 1 } else { 0 }
+    }
+
     #[inline(always)]
     pub fn wants(&self, row: usize, column: usize) -> bool {
-        !self.upper || column > row
+        column >= self.first_wanted(row)
     }
 
     /// For metrics that take one pair at a time.
@@ -157,7 +165,7 @@ impl<'a> Tile<'a> {
         mut distance: impl FnMut(usize, usize) -> Result<f64>,
     ) -> Result<()> {
         for row in self.rows.clone() {
-            for column in if self.upper { row + 1 } else { 0 }..columns {
+            for column in self.first_wanted(row)..columns {
                 self.row(row)[column] = distance(row, column)?;
             }
         }
@@ -167,6 +175,12 @@ impl<'a> Tile<'a> {
     #[inline(always)]
     pub fn row(&mut self, row: usize) -> &mut [f64] {
         self.lines[row - self.rows.start]
+    }
+
+    /// Several rows at once, each with its position.
+    pub fn lines(&mut self, rows: Range<usize>) -> impl Iterator<Item = (usize, &mut [f64])> {
+        let lines = &mut self.lines[rows.start - self.rows.start..];
+        rows.zip(lines.iter_mut().map(|line| &mut **line))
     }
 }
 
@@ -179,6 +193,8 @@ struct Pairs<'a> {
     rows: usize,
     columns: usize,
     one_set: bool,
+    /// Whether the metric gives the distances' squares.
+    squared: bool,
     new_fill: &'a (dyn Fn() -> Fill<'a> + Sync),
 }
 
@@ -215,10 +231,40 @@ impl<'a> Job<'a> {
         Ok(first)
     }
 
-    pub(crate) fn run<M: Metric<'a>>(self, metric: &M) -> Result<()> {
-        let plan = metric.plan();
-        let objects: f64 = self.sets().map(|set| set.count().next_multiple_of(LANES) as f64).sum();
-        let threads = self.runner.threads_for(objects * objects * plan.pair_work);
+    pub(crate) fn run(self, metric: &impl Metric<'a>) -> Result<()> {
+        self.run_as(metric, false)
+    }
+
+    /// For a distance that is the root of `squares`. Neighbours need the roots of only a few.
+    pub(crate) fn run_with_squares(
+        self,
+        metric: &impl Metric<'a>,
+        squares: &impl Metric<'a>,
+    ) -> Result<()> {
+        match self.output {
+            Output::Nearest { .. } => self.run_as(squares, true),
+            _ => self.run(metric),
+        }
+    }
+
+    fn run_as<M: Metric<'a>>(mut self, metric: &M, squared: bool) -> Result<()> {
+        let mut plan = metric.plan();
+        // One column lies in memory as one row does, and a row keeps the lanes full.
+        let is_matrix = !matches!(self.output, Output::Nearest { .. });
+        if let Some(b) = self.b.as_mut().filter(|b| b.count() == 1 && is_matrix && plan.symmetric) {
+            std::mem::swap(&mut self.a, b);
+        }
+        // One strip meets each block once, so a block is prepared on the spot and stays in cache.
+        let streamed = self.b.filter(|_| (1..=plan.strip).contains(&self.a.count()));
+        let kept = self.b.filter(|_| streamed.is_none());
+        let (rows, columns) = (self.a.count(), self.b.unwrap_or(self.a).count());
+        if streamed.is_some() {
+            plan.pair_work += plan.object_work / rows as f64;
+        }
+        let threads = self.runner.threads_for(rows as f64 * columns as f64 * plan.pair_work);
+        let in_flight = streamed.map_or(0, |b| b.count().min(threads * plan.block));
+        let objects = [rows, kept.map_or(in_flight, |b| b.count())];
+        let objects: f64 = objects.map(|count| count.next_multiple_of(LANES) as f64).iter().sum();
         let bytes = objects * plan.object_bytes as f64 + (threads * plan.scratch_bytes) as f64;
         ensure_memory(bytes, "compare fewer rows at a time, with cdist or queries")?;
         self.runner.preparing();
@@ -229,16 +275,21 @@ impl<'a> Job<'a> {
                 metric.prepare(set.slice(block), scratch, watch)
             })
         };
-        let (a, b) = (prepare(self.a)?, self.b.map(prepare).transpose()?);
+        let (a, b) = (prepare(self.a)?, kept.map(prepare).transpose()?);
         let (a, b) = (&a, b.as_ref().unwrap_or(&a));
-        let (columns, one_set) = (self.b.unwrap_or(self.a).count(), self.b.is_none());
         let new_fill = || -> Fill {
             let mut scratch = M::Scratch::default();
             Box::new(move |(row_block, column_block), tile, watch| {
-                metric.fill(&a[row_block], &b[column_block], tile, &mut scratch, watch)
+                let first = column_block * plan.block;
+                let block = streamed.map(|set| set.slice(first..columns.min(first + plan.block)));
+                let fresh = block.map(|block| metric.prepare(block, &mut scratch, watch));
+                let fresh = fresh.transpose()?;
+                let b = fresh.as_ref().unwrap_or_else(|| &b[column_block]);
+                metric.fill(&a[row_block], b, tile, &mut scratch, watch)
             })
         };
-        let pairs = Pairs { plan, rows: self.a.count(), columns, one_set, new_fill: &new_fill };
+        let pairs =
+            Pairs { plan, rows, columns, one_set: self.b.is_none(), squared, new_fill: &new_fill };
         self.runner.stage(0, 1);
         match self.output {
             Output::Doubles(out) => distances::write(&pairs, out, self.runner),

@@ -1,50 +1,214 @@
-//! Keeps the `k` nearest of each row, and never more than one tile of the matrix.
+//! Keeps the `k` nearest of each row, and never more than one tile of the matrix a thread.
+
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::{Pairs, Tile};
 use crate::Runner;
 use crate::error::{Result, ensure};
+use crate::ladder::{key_value, sort_key};
 use crate::matrix::pieces;
+use crate::simd::*;
 
-/// Distances tested against the bound at once.
-const SCAN: usize = 16;
+/// Enough work in a task to repay looking up the bounds of its rows and columns.
+const TASK_WORK: f64 = 300_000.0;
+/// Candidates wait in about this much memory, or in half the output's if that is more.
+const WAITING_BYTES: usize = 24 << 20;
+/// Up to this many neighbours, a candidate goes straight to its place and tightens the bound.
+const MOST_KEPT_SORTED: usize = 32;
+/// What every real neighbour beats.
+const NOBODY: Neighbor = Neighbor(u128::MAX);
 
-/// The best candidates so far for one row. They arrive in order of index.
-struct Shortlist {
-    k: usize,
-    candidates: Vec<(f64, usize)>,
-    /// No candidate beyond this distance can be among the `k` nearest.
-    bound: f64,
+/// A distance above an index, so that integers' order is the neighbours' order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Neighbor(u128);
+
+impl Neighbor {
+    #[inline(always)]
+    fn new(distance: f64, index: usize) -> Self {
+        Self(u128::from(sort_key(distance)) << 64 | index as u128)
+    }
+
+    /// For `NOBODY`, NaN and -1.
+    #[inline(always)]
+    fn parts(self) -> (f64, i64) {
+        (key_value((self.0 >> 64) as u64), self.0 as i64)
+    }
 }
 
-fn nearer(a: &(f64, usize), b: &(f64, usize)) -> std::cmp::Ordering {
-    a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))
+/// One row of the output, which holds the nearest so far. Candidates come in any order.
+struct Shortlist<'a> {
+    distances: &'a mut [f64],
+    indices: &'a mut [i64],
+    held: usize,
+    farthest: Neighbor,
+    /// Candidates that beat `farthest`. They are taken in when this is full.
+    waiting: Vec<Neighbor>,
 }
 
-impl Shortlist {
-    fn offer(&mut self, first_index: usize, distances: &[f64]) {
-        for (chunk, start) in distances.chunks(SCAN).zip((first_index..).step_by(SCAN)) {
-            if !chunk.iter().fold(false, |any, &distance| any | (distance <= self.bound)) {
-                continue;
-            }
-            let indexed = chunk.iter().copied().zip(start..);
-            self.candidates.extend(indexed.filter(|&(distance, _)| distance <= self.bound));
-            if self.candidates.len() >= 2 * self.k {
-                // A later candidate loses a tie, so the bound excludes the k-th distance itself.
-                self.bound =
-                    self.candidates.select_nth_unstable_by(self.k - 1, nearer).1.0.next_down();
-                self.candidates.truncate(self.k);
-            }
+impl Shortlist<'_> {
+    /// No candidate from index `first` on can get in beyond this distance.
+    #[inline(always)]
+    fn bound(&self, first: usize) -> f64 {
+        match self.farthest.parts() {
+            (_, -1) => f64::INFINITY,
+            (distance, index) if index < first as i64 => distance.next_down(),
+            (distance, _) => distance,
         }
     }
 
-    fn write(mut self, indices: &mut [i64], distances: &mut [f64]) {
-        self.candidates.sort_unstable_by(nearer);
-        let found = self.candidates.iter().map(|&(distance, index)| (index as i64, distance));
-        let padded = found.chain(std::iter::repeat((-1, f64::NAN)));
-        for ((index, distance), neighbor) in indices.iter_mut().zip(distances).zip(padded) {
-            (*index, *distance) = neighbor;
+    #[inline(always)]
+    fn offer(&mut self, candidate: Neighbor, buffer: &mut Vec<Neighbor>) {
+        if candidate >= self.farthest {
+            return;
+        }
+        if self.indices.len() <= MOST_KEPT_SORTED {
+            return self.insert(candidate);
+        }
+        self.waiting.push(candidate);
+        if self.waiting.len() == self.waiting.capacity() {
+            self.select(buffer);
+            self.write(buffer);
         }
     }
+
+    #[inline(always)]
+    fn at(&self, position: usize) -> Neighbor {
+        Neighbor::new(self.distances[position], self.indices[position] as usize)
+    }
+
+    fn insert(&mut self, candidate: Neighbor) {
+        let (k, parts) = (self.indices.len(), candidate.parts());
+        self.held = k.min(self.held + 1);
+        let mut hole = self.held - 1;
+        while hole > 0 && (self.distances[hole - 1], self.indices[hole - 1]) > parts {
+            self.distances[hole] = self.distances[hole - 1];
+            self.indices[hole] = self.indices[hole - 1];
+            hole -= 1;
+        }
+        (self.distances[hole], self.indices[hole]) = parts;
+        if self.held == k {
+            self.farthest = self.at(k - 1);
+        }
+    }
+
+    /// Puts the nearest of those held and waiting in `buffer`, in no order.
+    fn select(&mut self, buffer: &mut Vec<Neighbor>) {
+        let k = self.indices.len();
+        buffer.clear();
+        buffer.append(&mut self.waiting);
+        buffer.extend((0..self.held).map(|position| self.at(position)));
+        if buffer.len() >= k {
+            self.farthest = *buffer.select_nth_unstable(k - 1).1;
+            buffer.truncate(k);
+        }
+    }
+
+    fn write(&mut self, neighbors: &[Neighbor]) {
+        self.held = neighbors.len();
+        for (cells, neighbor) in self.distances.iter_mut().zip(&mut *self.indices).zip(neighbors) {
+            (*cells.0, *cells.1) = neighbor.parts();
+        }
+    }
+
+    fn sort(&mut self, buffer: &mut Vec<Neighbor>) {
+        self.select(buffer);
+        buffer.sort_unstable();
+        buffer.resize(self.indices.len(), NOBODY);
+        self.write(buffer);
+    }
+}
+
+/// Every row's shortlist, for any thread to add to.
+struct Shortlists<'a> {
+    lists: Vec<Mutex<Shortlist<'a>>>,
+    /// Whether tiles hold the distances' squares.
+    squared: bool,
+}
+
+impl<'a> Shortlists<'a> {
+    fn of(&self, row: usize) -> MutexGuard<'_, Shortlist<'a>> {
+        self.lists[row].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A bound on distances as one on the cells of a tile.
+    #[inline(always)]
+    fn in_cells(&self, bound: f64) -> f64 {
+        if self.squared && bound >= 0.0 { bound.next_up().powi(2).next_up() } else { bound }
+    }
+
+    /// Offers one row's distances to the columns from `first` on, each with its own bound.
+    #[inline(always)]
+    fn offer<S: Simd>(
+        &self,
+        simd: S,
+        (row, first): (usize, usize),
+        distances: &[f64],
+        column_bounds: &mut [f64],
+        buffer: &mut Vec<Neighbor>,
+    ) {
+        let (mut bound, column_bounds) =
+            (self.in_cells(self.of(row).bound(first)), &mut column_bounds[..distances.len()]);
+        let mut start = 0;
+        while start < distances.len() {
+            let (skipped, mut near) =
+                next_near(simd, &distances[start..], bound, &column_bounds[start..]);
+            start += skipped;
+            while near != 0 {
+                let position = start + near.trailing_zeros() as usize;
+                let (cell, column) = (distances[position], first + position);
+                let distance = if self.squared { cell.sqrt() } else { cell };
+                if cell <= bound {
+                    let mut list = self.of(row);
+                    list.offer(Neighbor::new(distance, column), buffer);
+                    bound = self.in_cells(list.bound(column));
+                }
+                if cell <= column_bounds[position] {
+                    let mut list = self.of(column);
+                    list.offer(Neighbor::new(distance, row), buffer);
+                    column_bounds[position] = self.in_cells(list.bound(row));
+                }
+                near &= near - 1;
+            }
+            start += LANES;
+        }
+    }
+}
+
+/// Where the first vector with a distance within either bound starts, and its lanes to look at.
+#[inline(always)]
+fn next_near<S: Simd>(simd: S, distances: &[f64], bound: f64, bounds: &[f64]) -> (usize, u64) {
+    let (vectors, rest) = distances.as_chunks::<LANES>();
+    for (index, (vector, bounds)) in vectors.iter().zip(bounds.as_chunks::<LANES>().0).enumerate() {
+        let near = load(simd, vector, 0).simd_le(load(simd, bounds, 0).max(bound));
+        if near.any_true() {
+            return (index * LANES, near.to_bitmask());
+        }
+    }
+    (vectors.len() * LANES, (1 << rest.len()) - 1)
+}
+
+/// Rows of one block, each with a block of columns.
+///
+/// Sorted input, met in order, would make nearly every candidate the best so far. So a row first
+/// meets its own block, and then the others in the order of reversed bits.
+fn tasks(pairs: &Pairs, mirrored: bool) -> impl Iterator<Item = (Range<usize>, usize)> {
+    let (plan, blocks) = (pairs.plan, pairs.columns.div_ceil(pairs.plan.block));
+    let wanted_rows = ((TASK_WORK / plan.pair_work) as usize / plan.block).max(1);
+    let rows_per_task = wanted_rows.next_multiple_of(plan.strip);
+    let parts: Vec<_> =
+        pieces(0..pairs.rows, plan.block).flat_map(|rows| pieces(rows, rows_per_task)).collect();
+    let own_block = move |rows: &Range<usize>| rows.start / plan.block;
+    let partners = |rows| if mirrored { blocks - own_block(rows) } else { blocks };
+    let count = parts.iter().map(partners).sum();
+    let bits = blocks.next_power_of_two().ilog2();
+    let offsets = (0..1_usize << bits).map(move |step| step.reverse_bits().rotate_left(bits));
+    let all = offsets.filter(move |&offset| offset < blocks).flat_map(move |offset| {
+        let met = parts.clone().into_iter().map(move |rows| (own_block(&rows) + offset, rows));
+        met.filter(move |(block, _)| !mirrored || *block < blocks)
+    });
+    // `take` tells the runner how many tasks there are.
+    all.map(move |(block, rows)| (rows, block % blocks)).take(count)
 }
 
 pub(super) fn write(
@@ -60,35 +224,55 @@ pub(super) fn write(
     let cells = pairs.rows.saturating_mul(k);
     ensure!(indices.len() == cells && distances.len() == cells, "the output needs {cells} cells");
 
-    let outputs = indices.chunks_mut(plan.strip * k).zip(distances.chunks_mut(plan.strip * k));
-    let tasks = pieces(0..pairs.rows, plan.strip).zip(outputs);
+    let room = (WAITING_BYTES / size_of::<Neighbor>() / pairs.rows.max(1)).max(k / 2).clamp(1, k);
+    let room = if k > MOST_KEPT_SORTED { room } else { 0 };
+    let outputs = distances.chunks_mut(k).zip(indices.chunks_mut(k));
+    let empty = |(distances, indices)| {
+        let waiting = Vec::with_capacity(room);
+        Mutex::new(Shortlist { distances, indices, held: 0, farthest: NOBODY, waiting })
+    };
+    let shortlists = Shortlists { lists: outputs.map(empty).collect(), squared: pairs.squared };
+    // A pair is then computed once, and offered to both its rows.
+    let mirrored = pairs.one_set && plan.symmetric;
+
     let work = pairs.rows as f64 * pairs.columns as f64 * plan.pair_work;
-    let new_state = || ((pairs.new_fill)(), Vec::new());
-    runner.for_each(
-        work,
-        tasks,
-        new_state,
-        |(fill, buffer), (rows, (indices, distances)), watch| {
-            let new_shortlist = |_| Shortlist { k, candidates: Vec::new(), bound: f64::INFINITY };
-            let mut shortlists: Vec<_> = rows.clone().map(new_shortlist).collect();
-            for (block, columns) in pieces(0..pairs.columns, plan.block).enumerate() {
-                let (row_block, positions) = pairs.locate(&rows);
-                let mut tile = Tile::over(buffer, positions, columns.len());
-                fill((row_block, block), &mut tile, watch)?;
-                for ((row, shortlist), values) in rows.clone().zip(&mut shortlists).zip(tile.lines)
-                {
-                    if pairs.one_set && columns.contains(&row) {
-                        values[row - columns.start] = f64::NAN;
-                    }
-                    shortlist.offer(columns.start, values);
+    let new_state = || ((pairs.new_fill)(), Vec::new(), Vec::new(), Vec::new());
+    runner.for_each(work, tasks(pairs, mirrored), new_state, |state, task, watch| {
+        let ((fill, cells, bounds, buffer), (rows, block)) = (state, task);
+        let columns = block * plan.block..pairs.columns.min((block + 1) * plan.block);
+        let bound = |column| {
+            if mirrored {
+                shortlists.in_cells(shortlists.of(column).bound(rows.start))
+            } else {
+                f64::NEG_INFINITY
+            }
+        };
+        bounds.clear();
+        bounds.extend(columns.clone().map(bound));
+        for strip in pieces(rows, plan.strip) {
+            let (row_block, positions) = pairs.locate(&strip);
+            let is_own = pairs.one_set && row_block == block;
+            let upper = is_own && mirrored;
+            let mut tile = Tile { upper, ..Tile::over(cells, positions, columns.len()) };
+            fill((row_block, block), &mut tile, watch)?;
+            for (row, position) in strip.zip(tile.rows.clone()) {
+                let first = tile.first_wanted(position);
+                let line = tile.row(position);
+                if is_own {
+                    line[position] = f64::NAN;
                 }
+                let (corner, bounds) = ((row, columns.start + first), &mut bounds[first..]);
+                dispatch!(simd => shortlists.offer(simd, corner, &line[first..], bounds, buffer));
             }
-            let outputs = indices.chunks_mut(k).zip(distances.chunks_mut(k));
-            for (shortlist, (indices, distances)) in shortlists.into_iter().zip(outputs) {
-                shortlist.write(indices, distances);
-            }
-            Ok(())
-        },
-    )?;
+        }
+        Ok(())
+    })?;
+
+    runner.preparing();
+    let groups = pieces(0..pairs.rows, 4096_usize.div_ceil(k));
+    runner.for_each(20.0 * cells as f64, groups, Vec::new, |buffer, rows, watch| {
+        rows.clone().for_each(|row| shortlists.of(row).sort(buffer));
+        watch.spend(20.0 * (rows.len() * k) as f64)
+    })?;
     Ok(())
 }

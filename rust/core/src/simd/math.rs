@@ -61,7 +61,7 @@ pub(crate) fn exp<S: Simd>(x: Lanes<S>) -> Lanes<S> {
     let rest = halvings.mul_add(-LN_2_LOW, halvings.mul_add(-LN_2_HIGH, x));
     let value =
         polynomial(rest, &EXP_SERIES) * Lanes::from_bits(rounded.to_bits() << MANTISSA_BITS);
-    let value = x.simd_lt(-707.0).select(splat(x.simd, 0.0), value);
+    let value = only(!x.simd_lt(-707.0), value);
     x.simd_gt(709.4).select(splat(x.simd, f64::INFINITY), value)
 }
 
@@ -69,7 +69,24 @@ pub(crate) fn exp<S: Simd>(x: Lanes<S>) -> Lanes<S> {
 #[inline(always)]
 pub(crate) fn power<S: Simd>(x: Lanes<S>, exponent: f64) -> Lanes<S> {
     let value = x.simd_lt(f64::INFINITY).select(exp(ln(x) * exponent), x);
-    x.simd_lt(f64::MIN_POSITIVE).select(splat(x.simd, 0.0), value)
+    only(!x.simd_lt(f64::MIN_POSITIVE), value)
+}
+
+/// The cube root of `x >= 0`. Subnormal values count as 0.
+#[inline(always)]
+pub(crate) fn cube_root<S: Simd>(x: Lanes<S>) -> Lanes<S> {
+    // A float's high bits are nearly its logarithm, so a third of them is within 4% of x^(-1/3).
+    const GUESS: f64 = 0x553e_f0ff as f64 + (1_u64 << 52) as f64;
+    let guess = counts_as_floats(x.to_bits() >> 32_u32).mul_add(-1.0 / 3.0, GUESS);
+    let mut inverse = Lanes::from_bits(guess.to_bits() << 32_u32);
+    for _ in 0..2 {
+        // The series of (1 - error)^(-1/3).
+        let error = (x * inverse).mul_add(-inverse * inverse, 1.0);
+        let series = polynomial(error, &[1.0 / 3.0, 2.0 / 9.0, 14.0 / 81.0]);
+        inverse = (inverse * error).mul_add(series, inverse);
+    }
+    let root = x.simd_lt(f64::INFINITY).select(x * inverse * inverse, x);
+    only(!x.simd_lt(f64::MIN_POSITIVE), root)
 }
 
 #[cfg(test)]
@@ -85,9 +102,12 @@ mod tests {
                 let (up, down) = dispatch!(simd => (exp(splat(simd, x))[0], ln(splat(simd, y))[0]));
                 assert!((up / y - 1.0).abs() < 1e-15, "exp({x})");
                 assert!((down - y.ln()).abs() <= 1e-15 * x.abs(), "ln({y})");
+                let root = dispatch!(simd => cube_root(splat(simd, y))[0]);
+                assert!((root / y.cbrt() - 1.0).abs() < 1e-15, "cube_root({y})");
             }
             for edge in [0.0, 1.0, f64::INFINITY] {
                 assert_eq!(dispatch!(simd => power(splat(simd, edge), 0.3)[0]), edge);
+                assert_eq!(dispatch!(simd => cube_root(splat(simd, edge))[0]), edge);
             }
         }
     }

@@ -66,13 +66,29 @@ pub(crate) fn load<S: Simd>(simd: S, values: &[f64], start: usize) -> Lanes<S> {
 /// `value` in the lanes where `point` is observed, and `otherwise` where it is NaN.
 #[inline(always)]
 pub(crate) fn if_observed<S: Simd>(point: Lanes<S>, value: Lanes<S>, otherwise: f64) -> Lanes<S> {
-    point.simd_eq(point).select(value, splat(point.simd, otherwise))
+    let observed = point.simd_eq(point);
+    match otherwise {
+        0.0 => only(observed, value),
+        _ => observed.select(value, splat(point.simd, otherwise)),
+    }
 }
 
 /// One where `mask` is set, else zero.
 #[inline(always)]
 pub(crate) fn ones<S: Simd>(simd: S, mask: fearless_simd::mask64x8<S>) -> Lanes<S> {
-    mask.select(splat(simd, 1.0), splat(simd, 0.0))
+    only(mask, splat(simd, 1.0))
+}
+
+/// `value` where `mask` is set, else zero. With AVX2 this is one operation where `select` is two.
+#[inline(always)]
+pub(crate) fn only<S: Simd>(mask: fearless_simd::mask64x8<S>, value: Lanes<S>) -> Lanes<S> {
+    Lanes::from_bits(mask.to_vector().cast_unsigned() & value.to_bits())
+}
+
+/// Adds one where `mask` is set, which as an integer is -1.
+#[inline(always)]
+pub(crate) fn tally<S: Simd>(counts: Words<S>, mask: fearless_simd::mask64x8<S>) -> Words<S> {
+    counts - mask.to_vector().cast_unsigned()
 }
 
 /// The lesser value; `current` where `candidate` is NaN. Plain `min` varies by CPU on NaN.
