@@ -34,24 +34,22 @@ def check_imputation(method: str) -> None:
 
 def fill(logs: Floats, times: Floats, method: str, threads: int | None) -> Floats:
     """A gene with no value stays empty, and a time with none is interpolated."""
-    missing = np.isnan(logs)
-    genes, columns = ~missing.all(axis=1), ~missing.all(axis=0)
-    filled, values = logs.copy(), logs[genes].compress(columns, axis=1)
-    if method != "linear" and np.isnan(values).any():
-        if method == "regression" and len(times) > _MOST_REGRESSED_TIMES:
-            raise ValueError(
-                f"regression takes up to {_MOST_REGRESSED_TIMES} times; use 'knn' or 'linear'"
-            )
-        rough = interpolate(values, times[columns])
-        if method == "regression":
-            values = by_regression(values, rough)
-        else:
-            values = by_donors(values, rough, threads, warp=method == "dtw")
-        if columns.all():
-            filled[genes] = values
-            return filled
-        filled[np.ix_(genes, columns)] = values
-    return interpolate(filled, times)
+    observed = ~np.isnan(logs)
+    genes, columns = observed.any(axis=1), observed.any(axis=0)
+    if method == "linear" or observed.sum() == genes.sum() * columns.sum():
+        return interpolate(logs, times)
+    if method == "regression" and len(times) > _MOST_REGRESSED_TIMES:
+        raise ValueError(
+            f"regression takes up to {_MOST_REGRESSED_TIMES} times; use 'knn' or 'linear'"
+        )
+    values = logs[genes] if columns.all() else logs[np.ix_(genes, columns)]
+    rough, filled = interpolate(values, times[columns]), np.full(logs.shape, np.nan)
+    if method == "regression":
+        values = by_regression(values, rough)
+    else:
+        values = by_donors(values, rough, threads, warp=method == "dtw")
+    filled[genes if columns.all() else np.ix_(genes, columns)] = values
+    return filled if columns.all() else interpolate(filled, times)
 
 
 def impute(

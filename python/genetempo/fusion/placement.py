@@ -31,11 +31,16 @@ _LEAST_VARIANCE = 0.1
 _MOST_UNEVEN = 3
 
 
-def smoothness(positions: Floats) -> Floats:
-    """The prior covariance of a profile between positions: a Matern 5/2 kernel."""
-    gap = np.abs(positions[:, None] - positions) * 5**0.5 / _SMOOTHING_STEPS
+def _likeness(steps: Floats) -> Floats:
+    """The prior covariance of a profile this many steps apart: a Matern 5/2 kernel."""
+    gap = steps * 5**0.5 / _SMOOTHING_STEPS
     kernel: Floats = (1 + gap + gap**2 / 3) * np.exp(-gap)
     return kernel
+
+
+def smoothness(positions: Floats) -> Floats:
+    """The prior covariance of a profile between every two positions."""
+    return _likeness(np.abs(positions[:, None] - positions))
 
 
 class Clock:
@@ -78,13 +83,16 @@ class _Consensus:
         if before or after:
             self.sums = np.pad(self.sums, ((before, after), (0, 0)))
             self.weights, self.first = np.pad(self.weights, (before, after)), self.first - before
-        np.add.at(self.sums, ticks - self.first, weight * scores.T)
-        np.add.at(self.weights, ticks - self.first, weight)
+        places, points = np.unique(ticks - self.first, return_inverse=True)
+        shares = weight * (points == np.arange(len(places))[:, None])
+        self.sums[places] += shares @ scores.T
+        self.weights[places] += shares.sum(axis=1)
 
     def profiles(self) -> tuple[int, Floats]:
         """The first tick with data, and the smoothed profiles from there on, ticks x genes."""
         held = np.flatnonzero(self.weights > 1e-9)
-        kernel = smoothness(np.arange(held[0], held[-1] + 1) / TICKS)[held - held[0]]
+        ticks = np.arange(held[0], held[-1] + 1)
+        kernel = _likeness((ticks - held[0]) / TICKS)[np.abs(ticks - held[:, None])]
         system = kernel[:, held - held[0]] + np.diag(1 / self.weights[held])
         means = self.sums[held] / self.weights[held, None]
         return self.first + int(held[0]), np.linalg.solve(system, kernel).T @ means
@@ -111,20 +119,23 @@ class _Fit:
         length = len(profiles)
         at = np.clip((ticks - self.first + 1) // 2, 0, length - 1)
         matches, own = self.scores.T @ profiles.T, self.scores.T @ self.scores
-        gram, matched = profiles @ profiles.T, np.take_along_axis(matches, at, 1)
+        gram, matched = profiles @ profiles.T, matches[np.arange(len(at))[:, None], at]
         cells = (at + length * np.arange(placements)).ravel()
 
         def of(counted: Floats) -> Floats:
             # Both sides are centred on the counted points, since z-scores depend on the window.
             count = counted.sum(axis=0)
             visits = np.bincount(cells, counted.ravel(), placements * length).reshape(-1, length)
-            covariance = (matched * counted).sum(axis=0) - (visits @ matches.T * counted.T).sum(
-                axis=1
-            ) / count
-            variance = visits @ gram.diagonal() - (visits @ gram * visits).sum(axis=1) / count
+            paired = np.einsum("tp,tp->p", matched, counted)
+            covariance = paired - np.einsum("tp,tp->p", matches @ visits.T, counted) / count
+            variance = (
+                visits @ gram.diagonal() - np.einsum("pl,pl->p", visits @ gram, visits) / count
+            )
             # Without this floor the least drift within a quiet stretch could explain anything.
             variance += _LEAST_VARIANCE * count * gram.diagonal().mean()
-            own_variance = own.diagonal() @ counted - (own @ counted * counted).sum(axis=0) / count
+            own_variance = (
+                own.diagonal() @ counted - np.einsum("tp,tp->p", own @ counted, counted) / count
+            )
             r = covariance / np.sqrt(np.maximum(variance * own_variance, 1e-18))
             evidence: Floats = -(count - 1) * np.sign(r) * np.log1p(-np.minimum(r**2, 0.99))
             return evidence
@@ -167,10 +178,9 @@ class _Fit:
         sizes = np.maximum(np.sqrt((profiles**2).mean(axis=1)), 1e-9)
         expected = _EXPECTED_SLOPE * np.median(sizes)
         matches = (profiles @ self.scores / sizes[:, None]).T / len(self.scores)
-        gains = np.pad(2 * expected * matches - expected**2, ((0, 0), (1, 1)), mode="edge")
-        gains[:, [0, -1]] = (gains[:, [0, -1]] - expected**2).clip(0)
-        columns = np.clip(ticks - self.first + 1, 0, len(sizes) + 1)
-        return np.asarray(np.take_along_axis(gains, columns, axis=1))
+        nearest = np.clip(ticks - self.first, 0, len(sizes) - 1)
+        gains = 2 * expected * matches[np.arange(len(ticks))[:, None], nearest] - expected**2
+        return np.where(self._inside(ticks), gains, np.maximum(gains - expected**2, 0))
 
     def bent(self, around: Indices, pace: float) -> Indices:
         """The best monotone placement near `around`, paying for each change of pace."""

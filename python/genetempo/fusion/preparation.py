@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -88,7 +89,7 @@ def prepare(
     for course, own, at in zip(courses, own_faults, rows[:, kept], strict=True):
         logged = course.logged()
         values = np.where(own[:, None] == 0, logged.values, np.nan)
-        imputed.append(int(np.isnan(values[own == 0]).sum()))
+        imputed.append(int(np.isnan(values).sum() - np.count_nonzero(own) * len(course.times)))
         matrix = fill(values, course.times, imputation, threads)
         if course.count_depths is not None:
             # This tempers the regulation test alone, since the merge z-scores every gene.
@@ -99,7 +100,7 @@ def prepare(
         notes += [f"{course.name}: {note}" for note in logged.notes]
     reasons = dropped["reason"].value_counts()
     notes += [f"left out {n} genes: {reason} in some experiment" for reason, n in reasons.items()]
-    ids, times = tuple(genes[gene] for gene in kept.tolist()), [course.times for course in courses]
+    ids, times = tuple(compress(genes, uses.tolist())), [course.times for course in courses]
     return Prepared(
         ids, matrices, times, np.flatnonzero(uses[kept] >= fewest), imputed, dropped, notes
     )

@@ -3,10 +3,12 @@
 
 use crate::error::{Result, ensure, ensure_memory};
 use crate::parallel::Watch;
-use crate::simd::dispatch;
+use crate::simd::*;
 use crate::{Matrix, Runner};
 
 const ROUNDS: usize = 4;
+/// Vectors of genes whose products are summed at once.
+const PANELS: usize = 8;
 /// With few genes the covariance leans on neighbouring times being this alike.
 const LIKENESS: f64 = 0.8;
 /// A variance, relative to the genes' own, so large that it leaves a gene's level free.
@@ -33,21 +35,40 @@ fn solve(system: &mut [f64], width: usize, watch: &mut Watch) -> Result<()> {
 struct Moments {
     sums: Vec<f64>,
     products: Vec<f64>,
-    centred: Vec<f64>,
 }
 
 impl Moments {
-    fn add(&mut self, row: &[f64], origin: f64, watch: &mut Watch) -> Result<()> {
-        self.centred.clear();
-        self.centred.extend(row.iter().map(|value| value - origin));
-        dispatch!(_simd => {
-            let lines = self.products.chunks_exact_mut(row.len()).zip(&mut self.sums);
-            for ((products, sum), &own) in lines.zip(&self.centred) {
-                *sum += own;
-                products.iter_mut().zip(&self.centred).for_each(|(product, other)| *product += own * other);
+    /// Adds genes, each given with its origin.
+    fn add<'a>(
+        &mut self,
+        genes: impl Iterator<Item = (&'a [f64], f64)>,
+        watch: &mut Watch,
+    ) -> Result<()> {
+        let times = self.sums.len();
+        let (mut genes, mut columns) = (genes.peekable(), vec![[Slot::default(); PANELS]; times]);
+        while genes.peek().is_some() {
+            columns.fill(Default::default());
+            for (index, (row, origin)) in genes.by_ref().take(PANELS * LANES).enumerate() {
+                for ((column, sum), value) in columns.iter_mut().zip(&mut self.sums).zip(row) {
+                    column[index / LANES].0[index % LANES] = value - origin;
+                    *sum += value - origin;
+                }
             }
-        });
-        watch.spend(0.3 * self.products.len() as f64)
+            dispatch!(simd => for (i, later) in columns.iter().enumerate() {
+                for (product, earlier) in self.products[i * times..][..=i].iter_mut().zip(&columns) {
+                    let mut total = splat(simd, 0.0);
+                    for (x, y) in later.iter().zip(earlier) {
+                        total = x.load(simd).mul_add(y.load(simd), total);
+                    }
+                    *product += total.to_array().iter().sum::<f64>();
+                }
+            });
+            watch.spend(5.0 * self.products.len() as f64)?;
+        }
+        for (i, j) in (0..times).flat_map(|i| (0..i).map(move |j| (i, j))) {
+            self.products[j * times + i] = self.products[i * times + j];
+        }
+        Ok(())
     }
 
     /// The mean, and each row of the inverse covariance after one of the identity: as it is, and
@@ -99,25 +120,16 @@ pub fn impute(
     let (gappy, complete): (Vec<usize>, Vec<usize>) =
         (0..genes).partition(|&gene| values.values(gene).any(f64::is_nan));
     runner.serial(|watch| {
-        let mut fixed = Moments {
-            sums: vec![0.0; times],
-            products: vec![0.0; times * times],
-            centred: Vec::new(),
-        };
-        for gene in complete {
-            fixed.add(&filled[gene * times..][..times], origin, watch)?;
-        }
+        let mut fixed = Moments { sums: vec![0.0; times], products: vec![0.0; times * times] };
+        fixed.add(complete.iter().map(|gene| (&filled[gene * times..][..times], origin)), watch)?;
         let (mut gaps, mut system, mut residuals) = (Vec::new(), Vec::new(), Vec::new());
         for _ in 0..ROUNDS {
             let mut moments = fixed.clone();
-            for &gene in &gappy {
+            let with_origin = |&gene: &usize| {
                 let row = &filled[gene * times..][..times];
-                moments.add(
-                    row,
-                    origin + if unlevelled[gene] { average(row) } else { 0.0 },
-                    watch,
-                )?;
-            }
+                (row, origin + if unlevelled[gene] { average(row) } else { 0.0 })
+            };
+            moments.add(gappy.iter().map(with_origin), watch)?;
             let (mean, inverses) = moments.gaussian(genes, watch)?;
             for &gene in &gappy {
                 residuals.clear();
