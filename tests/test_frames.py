@@ -69,3 +69,21 @@ def test_dask_and_the_transformer_take_times_from_columns_too(frame):
     assert_allclose(gt.dask.cdist(frame, metric="sts").compute(), square)
     graph = gt.NeighborsTransformer(19, metric="sts").fit_transform(frame)
     assert_allclose(graph.toarray(), square)
+
+
+@pytest.mark.parametrize(
+    "nearest",
+    [
+        lambda X, queries: gt.neighbors(X, 1, queries=queries).indices,
+        lambda X, queries: gt.dask.neighbors(X, 1, queries=queries)[0].compute(),
+        lambda X, queries: gt.dask.cdist(queries, X).compute().argmin(axis=1),
+        lambda X, queries: gt.NeighborsTransformer(1).fit(X).transform(queries).indices[::2],
+    ],
+)
+def test_every_interface_matches_columns_by_name(frame, nearest):
+    named = frame.set_axis(list("abcdef"), axis=1)
+    assert nearest(named, named.iloc[:, ::-1]).ravel().tolist() == list(range(20))
+    with pytest.raises(ValueError, match="share only some columns"):
+        nearest(named, named.set_axis(list("bcdefg"), axis=1))
+    with pytest.raises(ValueError, match="different times"):
+        nearest(*(gt.TimeCourse.from_frame(frame, unit=unit) for unit in ("min", "h")))

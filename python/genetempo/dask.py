@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import dask.array as da
 import numpy as np
 
-from genetempo.frames import column_times
+from genetempo.frames import column_times, with_columns_of
 from genetempo.kernels import pairwise
 from genetempo.kernels.arguments import as_count, as_matrix
 
@@ -65,7 +65,7 @@ def cdist(
         **options: Those of `genetempo.cdist`.
     """
     a = _in_row_blocks(XA, "XA", chunks)
-    b = a if XB is None else _in_row_blocks(XB, "XB", chunks)
+    b = a if XB is None else _in_row_blocks(with_columns_of(XA, XB, metric), "XB", chunks)
     task = partial(_block, metric=metric, dtype=dtype, options=_checked(XA, a, b, metric, options))
     return da.blockwise(
         task, "ij", a, "ik", b, "jl", concatenate=True, meta=np.empty((0, 0), dtype)
@@ -111,6 +111,7 @@ def neighbors(
 
     Compute both in one `dask.compute`, so that they share the work. The arguments are `cdist`'s.
     """
+    X = with_columns_of(queries, X, metric)
     rows, k = _in_row_blocks(X, "X", chunks), as_count(k, "k")
     if k > (others := len(rows) - (queries is None)):
         raise ValueError(f"k is {k}, but there are only {others} rows to choose from")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from genetempo.gene_ids import ABSENT, GeneIndex, as_gene_list, examples
 
 if TYPE_CHECKING:
@@ -34,6 +36,29 @@ def reordered(table: Any, ids: Any, axis: int = 0) -> Any:
     found = _find(own, ids)
     is_permuted = found is not None and sorted(found) == list(range(table.shape[axis]))
     return table.take(found, axis=axis) if is_permuted else table
+
+
+def with_columns_of(first: Any, second: Any, metric: str) -> Any:
+    """`second` in the order of columns and the unit of time of `first`, for `metric` to compare."""
+    if hasattr(first, "gene_index") and hasattr(second, "gene_index"):
+        if str(metric).lower() == "dtw":
+            return second
+        own, other = first.times, (second := second.in_unit(first.unit)).times
+        if own.shape != other.shape or not np.allclose(own, other, 1e-9, 0):
+            raise ValueError("the two courses have different times; only 'dtw' compares those")
+        return second
+    if not (hasattr(first, "columns") and hasattr(second, "columns")):
+        return second
+    second = reordered(second, first.columns, axis=1)
+    names = {name for name in first.columns if isinstance(name, str)}
+    pairs = zip(first.columns, second.columns, strict=False)
+    moved = [other for own, other in pairs if other in names and other != own]
+    if moved and str(metric).lower() != "dtw":
+        raise ValueError(
+            f"the two tables share only some columns, and {examples(moved)} are in other places; "
+            "keep the shared columns, or pass arrays to match by position"
+        )
+    return second
 
 
 def joined(table: Any, ids: Any, name: str) -> Any:

@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from genetempo.frames import column_times
+from genetempo.frames import column_times, row_ids, with_columns_of
 from genetempo.kernels.arguments import as_count, as_matrix
 from genetempo.kernels.pairwise import neighbors
 
@@ -45,11 +45,13 @@ class NeighborsTransformer(TransformerMixin, BaseEstimator):  # type: ignore[mis
         self.n_neighbors, self.mode, self.metric = n_neighbors, mode, metric
         self.metric_params, self.threads = metric_params, threads
 
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
+    def fit(self, X: Any, y: object = None) -> Self:
         """Keeps a copy of the rows among which neighbours are sought."""
         self.rows_ = as_matrix(X, "X").copy()
         self.n_samples_fit_, self.n_features_in_ = self.rows_.shape
         self.times_ = column_times(X)
+        # One row keeps the labels that later tables are matched to.
+        self._labelled = X.take([0]) if row_ids(X) is not None and len(self.rows_) else None
         return self
 
     def transform(self, X: ArrayLike) -> csr_matrix[np.float64]:
@@ -60,7 +62,11 @@ class NeighborsTransformer(TransformerMixin, BaseEstimator):  # type: ignore[mis
         count = as_count(self.n_neighbors, "n_neighbors") + (self.mode == "distance")
         options = {"times": self.times_, "threads": self.threads, **(self.metric_params or {})}
         indices, distances = neighbors(
-            self.rows_, count, self.metric, queries=as_matrix(X, "X"), **options
+            self.rows_,
+            count,
+            self.metric,
+            queries=as_matrix(with_columns_of(self._labelled, X, self.metric), "X"),
+            **options,
         )
         found = np.isfinite(distances)
         entries = distances[found] if self.mode == "distance" else np.ones(found.sum())

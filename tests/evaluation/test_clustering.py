@@ -59,3 +59,4 @@ def test_the_number_of_clusters_is_chosen_on_a_sample_of_many_rows():
     labels = gt.cluster(X, metric="euclidean", method="average")
     assert (labels.attrs["k"], labels.groupby(classes).nunique().tolist()) == (3, [1, 1, 1])
     assert labels.attrs["notes"] == ["chose the number of clusters on 2000 random rows"]
+    assert labels.attrs["silhouette"] == pytest.approx(silhouette_score(X, labels))

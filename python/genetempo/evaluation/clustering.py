@@ -139,13 +139,15 @@ def cluster(
     partitions = {count: partition(count) for count in counts}
     silhouettes = {count: _silhouette(trial, labels) for count, labels in partitions.items()}
     best = max(silhouettes, key=silhouettes.__getitem__)
+    found, width = partitions[best], silhouettes[best]
     if trial is not square:
-        partitions[best] = _partitioner(distances, square, method, seed)(best)
+        found = _partitioner(distances, square, method, seed)(best)
+        width = _silhouette(square, found)
 
     labels = np.full(len(objects.ids), LEFT_OUT)
-    labels[rows] = partitions[best]
+    labels[rows] = found
     result = pd.Series(labels, objects.ids, name="cluster")
     result.attrs.update(
-        k=best, silhouette=silhouettes[best], silhouettes=silhouettes, notes=objects.notes + notes
+        k=best, silhouette=width, silhouettes=silhouettes, notes=objects.notes + notes
     )
     return result

@@ -180,7 +180,7 @@ class _Fit:
         matches = (profiles @ self.scores / sizes[:, None]).T / len(self.scores)
         nearest = np.clip(ticks - self.first, 0, len(sizes) - 1)
         gains = 2 * expected * matches[np.arange(len(ticks))[:, None], nearest] - expected**2
-        return np.where(self._inside(ticks), gains, np.maximum(gains - expected**2, 0))
+        return np.asarray(np.where(self._inside(ticks), gains, np.maximum(gains - expected**2, 0)))
 
     def bent(self, around: Indices, pace: float) -> Indices:
         """The best monotone placement near `around`, paying for each change of pace."""

@@ -127,7 +127,7 @@ def fuse(
     scores = [zscore(values[prepared.tested[selected]]) for values in prepared.values]
     merge = METHODS[method](scores, prepared.times, threads)
     notes += [
-        f"{name}: {count} time points lie past the fused axis, where few others reach"
+        f"{name}: has {count} of its times past the fused axis, where few others reach"
         for name, count in zip(names, merge.outside, strict=True)
         if count
     ]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 
 from genetempo import _core
-from genetempo.frames import column_times, reordered
+from genetempo.frames import column_times, with_columns_of
 from genetempo.kernels.arguments import Floats, allocate, as_count, as_floats
 from genetempo.kernels.settings import Control, control
 
@@ -63,18 +63,6 @@ def _as_objects(value: Any, name: str, *, one_is_a_row: bool) -> tuple[str, Obje
     return name, array
 
 
-def _like(second: Any, first: Any, metric: str) -> Any:
-    """The second set with the first one's order of columns and unit of time."""
-    if not (hasattr(first, "genes") and hasattr(second, "genes")):
-        return reordered(second, getattr(first, "columns", None), axis=1)
-    if metric.lower() == "dtw":
-        return second
-    own, other = first.times, (second := second.in_unit(first.unit)).times
-    if own.shape != other.shape or not np.allclose(own, other, 1e-9, 0):
-        raise ValueError("the two courses have different times; only 'dtw' compares those")
-    return second
-
-
 def _request(
     sets: dict[str, Any],
     metric: str,
@@ -86,7 +74,7 @@ def _request(
         raise TypeError(f"metric must be a name, one of {', '.join(metrics())}; not {metric!r}")
     first, *others = sets.values()
     if others:
-        sets = dict(zip(sets, [first, _like(others[0], first, metric)], strict=True))
+        sets = dict(zip(sets, [first, with_columns_of(first, others[0], metric)], strict=True))
     a, *b = (_as_objects(value, name, one_is_a_row=name != "X") for name, value in sets.items())
     if times is None:
         clocks = map(column_times, sets.values())

@@ -66,8 +66,7 @@ def shared_times(courses: Sequence[TimeCourse]) -> Floats:
         problem = "do not overlap" if end <= start else f"overlap at under {FEWEST_TIMES} times"
         raise ValueError(
             f"the time ranges {problem}: {ranges}. If bare times are in another unit than the "
-            "rest, "
-            "state it (unit= or --unit)"
+            "rest, state it (unit= or --unit)"
         )
     return np.asarray(times)
 

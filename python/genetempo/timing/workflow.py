@@ -128,16 +128,15 @@ def compare_timing(
     for pair in counted(list(combinations(ratios, 2)), "pairs", progress):
         (a, b), moved = (pair, []) if period else from_one_origin(pair)
         (a, b), notes = common_genes([a, b]), notes + moved
-        compared[str(a.name), str(b.name)] = (
+        found = compared[str(a.name), str(b.name)] = (
             compare_phases(a, b, period, rng, threads)
             if period
             else compare_responses(a, b, threshold, threads)
         )
-    for (name_a, name_b), found in compared.items():
-        own = [ratios[names.index(name)].times for name in (name_a, name_b)]
-        if found.profile is not None and not np.allclose(own[0][[0, -1]], own[1][[0, -1]]):
+        range_a, range_b = (course.times[[0, -1]] for course in pair)
+        if found.profile is not None and not np.allclose(range_a, range_b):
             start, end = found.profile.index[[0, -1]]
-            notes.append(f"{name_a} and {name_b}: compared from {start:g} to {end:g} only")
+            notes.append(f"{a.name} and {b.name}: compared from {start:g} to {end:g} only")
     notes += [
         f"{course.name}: has {gaps} missing values"
         for course in ratios

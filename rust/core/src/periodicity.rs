@@ -92,8 +92,7 @@ impl Group {
                 unroll!(shuffle in [0, 1, 2] {
                     let [real, imaginary] = sums[shuffle];
                     let reaches = real.mul_add(real, imaginary * imaginary).simd_ge(panel[n].load(simd));
-                    // A set mask is the integer -1.
-                    reached -= reaches.to_vector().cast_unsigned();
+                    reached = tally(reached, reaches);
                 });
                 count.store_words(reached);
             }
