@@ -58,6 +58,15 @@ impl Cell for f32 {
     }
 }
 
+/// The tasks from `regions` stretches in turn. Threads at neighbouring ones would each clear the
+/// same fresh page of the result.
+fn far_apart<T>(tasks: Vec<T>, regions: usize) -> impl Iterator<Item = T> {
+    let length = tasks.len().div_ceil(regions);
+    let mut numbered: Vec<_> = tasks.into_iter().enumerate().collect();
+    numbered.sort_by_key(|(index, _)| index % length);
+    numbered.into_iter().map(|(_, task)| task)
+}
+
 pub(super) fn write<T: Cell>(pairs: &Pairs, mut out: &mut [T], runner: &Runner) -> Result<()> {
     let (rows, plan) = (pairs.rows as u128, pairs.plan);
     let cells = if pairs.one_set {
@@ -90,44 +99,39 @@ pub(super) fn write<T: Cell>(pairs: &Pairs, mut out: &mut [T], runner: &Runner) 
             Task { outputs: outputs.collect(), rows: rows.clone(), blocks }
         })
     });
-    let new_state = || ((pairs.new_fill)(), Vec::new());
     // `take` tells the runner how many tasks there are.
-    runner.for_each(
-        work,
-        tasks.take(task_count),
-        new_state,
-        |(fill, buffer), mut task, watch| {
-            let (row_block, rows) = pairs.locate(&task.rows);
-            for block in task.blocks {
-                let stretches = task.rows.clone().zip(&mut task.outputs);
-                let own =
-                    |(row, rest)| take_front(rest, pairs.kept_columns(row, block..block + 1).len());
-                let mut outputs: Vec<_> = stretches.map(own).collect();
-                let upper = pairs.one_set && block == row_block;
-                // Writing in place hides the wait for the result's memory behind the arithmetic.
-                let in_place: Option<_> =
-                    outputs.iter_mut().map(|cells| T::as_distances(cells)).collect();
-                if let Some(lines) = in_place.filter(|_| !upper) {
-                    fill(
-                        (row_block, block),
-                        &mut Tile { rows: rows.clone(), upper, lines },
-                        watch,
-                    )?;
-                    continue;
-                }
-                let width = plan.block.min(pairs.columns - block * plan.block);
-                let mut tile = Tile { upper, ..Tile::over(buffer, rows.clone(), width) };
-                fill((row_block, block), &mut tile, watch)?;
-                for (cells, line) in outputs.into_iter().zip(tile.lines) {
-                    let distances = &line[width - cells.len()..];
-                    cells
-                        .iter_mut()
-                        .zip(distances)
-                        .for_each(|(cell, &value)| *cell = T::from_distance(value));
-                }
+    let tasks: Box<dyn Iterator<Item = Task<T>> + Send> = match whole_strips {
+        true => Box::new(far_apart(tasks.collect(), runner.threads_for(work))),
+        false => Box::new(tasks.take(task_count)),
+    };
+    let new_state = || ((pairs.new_fill)(), Vec::new());
+    runner.for_each(work, tasks, new_state, |(fill, buffer), mut task, watch| {
+        let (row_block, rows) = pairs.locate(&task.rows);
+        for block in task.blocks {
+            let stretches = task.rows.clone().zip(&mut task.outputs);
+            let own =
+                |(row, rest)| take_front(rest, pairs.kept_columns(row, block..block + 1).len());
+            let mut outputs: Vec<_> = stretches.map(own).collect();
+            let upper = pairs.one_set && block == row_block;
+            // Writing in place hides the wait for the result's memory behind the arithmetic.
+            let in_place: Option<_> =
+                outputs.iter_mut().map(|cells| T::as_distances(cells)).collect();
+            if let Some(lines) = in_place.filter(|_| !upper) {
+                fill((row_block, block), &mut Tile { rows: rows.clone(), upper, lines }, watch)?;
+                continue;
             }
-            Ok(())
-        },
-    )?;
+            let width = plan.block.min(pairs.columns - block * plan.block);
+            let mut tile = Tile { upper, ..Tile::over(buffer, rows.clone(), width) };
+            fill((row_block, block), &mut tile, watch)?;
+            for (cells, line) in outputs.into_iter().zip(tile.lines) {
+                let distances = &line[width - cells.len()..];
+                cells
+                    .iter_mut()
+                    .zip(distances)
+                    .for_each(|(cell, &value)| *cell = T::from_distance(value));
+            }
+        }
+        Ok(())
+    })?;
     Ok(())
 }
