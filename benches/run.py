@@ -15,16 +15,25 @@ for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     os.environ.pop(variable, None)
 
 
+MODULES = ("dtw", "distances", "permutation", "hmm", "evaluation", "workflows", "sweep", "commands")
+
+
 def duration(seconds: float) -> str:
     unit, size = next((u, s) for u, s in [("s", 1), ("ms", 1e-3), ("us", 0)] if seconds >= s)
     return f"{seconds / (size or 1e-6):.3g} {unit}"
 
 
+def is_over(result: dict) -> bool:
+    return (result["peak_bytes"] or 0) > (result["bound_bytes"] or float("inf"))
+
+
+def falls_short(result: dict) -> bool:
+    return is_over(result) or any(rival["ratio"] < rival["target"] for rival in result["rivals"])
+
+
 def describe(name: str, result: dict) -> str:
-    peak, bound = result["peak_bytes"], result["bound_bytes"]
-    memory = (
-        "" if peak is None else f"peak {peak / 1e6:.0f} MB" + " OVER" * bool(bound and peak > bound)
-    )
+    peak = result["peak_bytes"]
+    memory = "" if peak is None else f"peak {peak / 1e6:.0f} MB" + " OVER" * is_over(result)
     lines = [f"{name:48}{duration(result['seconds']):>10}  {memory}"]
     for rival in result["rivals"]:
         verdict = "" if rival["ratio"] >= rival["target"] else "  MISSED"
@@ -55,7 +64,7 @@ def main() -> None:
 
     level = arguments.simd or _core.simd_levels()[0]
     _core.set_simd_level(level)
-    for module in ("dtw", "distances", "permutation", "hmm", "evaluation", "workflows", "sweep"):
+    for module in MODULES:
         import_module(f"rows.{module}")
     for path in arguments.add:
         runpy.run_path(str(path))
@@ -81,11 +90,7 @@ def main() -> None:
             print(f"{name:48}DISAGREES: {disagreement}", flush=True)
         except (harness.UnavailableError, ImportError) as reason:
             print(f"{name:48}skipped: {reason}", flush=True)
-    missed = [
-        n
-        for n, result in results.items()
-        if any(r["ratio"] < r["target"] for r in result["rivals"])
-    ]
+    missed = [name for name, result in results.items() if falls_short(result)]
     print(
         f"{len(results) - len(missed)} of {len(results)} rows meet every target",
         *missed,

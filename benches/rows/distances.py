@@ -151,6 +151,12 @@ def long_rows(metric, target):
     return contest(X, metric, [*peers, recipe(X, metric)])
 
 
+@row("wide", lss=("lss",), jackknife=("jackknife",), rank_magnitude=("rank_magnitude",))
+def long_rows_with_many_features(metric):
+    """These come nearest to the bound on memory."""
+    return contest(normal(200, 20_000), metric, [])
+
+
 @row(
     "gaps",
     pearson=("pearson", 6000, 18),

@@ -1,10 +1,12 @@
 """Shapes and options that nothing was tuned for. No row may lose to a peer."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
 from scipy.spatial import distance
+from scipy.stats import rankdata
 
 import genetempo as gt
 from harness import CORES, Contest, Rival, normal, row, upper
@@ -16,7 +18,7 @@ IN_SCIPY = ["pearson", "spearman", "cosine", "euclidean", "manhattan", "chebyshe
 
 def rivals_for(X, metric):
     if metric == "dtw":
-        return dtw.peers(X, None, 1)[:3]
+        return dtw.peers(X, None, 1)[:3] if len(X) <= 1000 else []
     if metric in IN_SCIPY:
         return distances.scipy_rivals(X, metric, 1)[:1]
     if metric in distances.PAIRWISEDIST and len(X) <= 1000:
@@ -28,15 +30,7 @@ def rivals_for(X, metric):
     return [distances.pandas_rival(X, metric, 1)] if metric == "kendall" and len(X) <= 1000 else []
 
 
-@row(
-    "sweep/pdist",
-    **{
-        f"{m}/{n}x{k}": (m, n, k)
-        for m in gt.metrics()
-        for n, k in SHAPES
-        if n < 20_000 or m in ("pearson", "manhattan")
-    },
-)
+@row("sweep/pdist", **{f"{m}/{n}x{k}": (m, n, k) for m in gt.metrics() for n, k in SHAPES})
 def every_metric(metric, count, length):
     X, options = (
         normal(count, length),
@@ -49,16 +43,17 @@ def every_metric(metric, count, length):
     "sweep/cdist",
     **{
         f"{m}/{n}-by-20000x{k}": (m, n, k)
-        for m in IN_SCIPY[2:]
-        for n, k in [(1, 7), (10, 33), (1000, 3)]
+        for m in gt.metrics()
+        for n, k in [(1, 7), (1, 129), (10, 33), (1000, 3)]
     },
 )
 def two_sets(metric, count, length):
     A, B, options = normal(count, length), normal(20_000, length), distances.options(metric)
-    rival = Rival(
-        "SciPy", lambda: distance.cdist(A, B, distances.SCIPY_NAMES.get(metric, metric), **options)
-    )
-    return Contest(lambda: gt.cdist(A, B, metric, **options), [rival], A.nbytes + B.nbytes)
+    name = distances.SCIPY_NAMES.get(metric, metric)
+    prepare = partial(rankdata, axis=1) if metric == "spearman" else np.asarray
+    rival = Rival("SciPy", lambda: distance.cdist(prepare(A), prepare(B), name, **options))
+    rivals = [rival] if metric in IN_SCIPY else []
+    return Contest(lambda: gt.cdist(A, B, metric, **options), rivals, A.nbytes + B.nbytes)
 
 
 @row(
@@ -79,6 +74,21 @@ def nearest(metric, count, length):
         lambda found: found[0],
         tolerance=1e-6,
     )
+    return Contest(
+        lambda: gt.neighbors(X, 10, metric), [rival], X.nbytes, lambda found: found.distances
+    )
+
+
+@row("sweep/neighbors", **{f"{m}/3000x12": (m,) for m in gt.metrics()})
+def nearest_by_every_metric(metric):
+    X = normal(3000, 12)
+
+    def from_the_matrix():
+        square = gt.cdist(X, X, metric)
+        np.fill_diagonal(square, np.inf)
+        return np.sort(np.take_along_axis(square, square.argpartition(10)[:, :10], axis=1))
+
+    rival = Rival("recipe: our cdist, partitioned", from_the_matrix)
     return Contest(
         lambda: gt.neighbors(X, 10, metric), [rival], X.nbytes, lambda found: found.distances
     )

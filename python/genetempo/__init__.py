@@ -21,10 +21,11 @@ from genetempo.kernels.warping import Alignment, align_all
 if TYPE_CHECKING:
     from genetempo import simulate
     from genetempo.evaluation.clustering import cluster
+    from genetempo.evaluation.comparison import MetricComparison, compare_metrics
     from genetempo.evaluation.consensus import consensus
     from genetempo.evaluation.go import GoDistances, genes_under, go_distances
     from genetempo.evaluation.ontology import Annotations, Ontology, read_gaf, read_obo
-    from genetempo.evaluation.ranking import MetricComparison, compare_metrics, rank_metrics
+    from genetempo.evaluation.ranking import rank_metrics
     from genetempo.fusion.imputation import impute
     from genetempo.fusion.pasting import paste
     from genetempo.fusion.periods import estimate_period
@@ -46,13 +47,13 @@ _LAZY_NAMES = {
     "GaussianHMM": "timing.gaussian",
     "GoDistances": "evaluation.go",
     "InvertedSignError": "fusion.sign",
-    "MetricComparison": "evaluation.ranking",
+    "MetricComparison": "evaluation.comparison",
     "NeighborsTransformer": "transformer",
     "Ontology": "evaluation.ontology",
     "Timing": "timing.workflow",
     "TimingHMM": "timing.timing_hmm",
     "cluster": "evaluation.clustering",
-    "compare_metrics": "evaluation.ranking",
+    "compare_metrics": "evaluation.comparison",
     "compare_timing": "timing.workflow",
     "consensus": "evaluation.consensus",
     "estimate_period": "fusion.periods",

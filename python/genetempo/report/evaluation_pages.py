@@ -18,8 +18,8 @@ from genetempo.report.page import Page, Picture, Section, picture
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+    from genetempo.evaluation.comparison import MetricComparison
     from genetempo.evaluation.objects import Objects
-    from genetempo.evaluation.ranking import MetricComparison
 
 _MOST_MAPPED = 300
 _MOST_PICTURED_SETS = 4
