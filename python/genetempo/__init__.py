@@ -20,11 +20,12 @@ from genetempo.kernels.warping import Alignment, align_all
 
 if TYPE_CHECKING:
     from genetempo import simulate
+    from genetempo.evaluation.annotations import Annotations, read_gaf
     from genetempo.evaluation.clustering import cluster
     from genetempo.evaluation.comparison import MetricComparison, compare_metrics
     from genetempo.evaluation.consensus import consensus
     from genetempo.evaluation.go import GoDistances, genes_under, go_distances
-    from genetempo.evaluation.ontology import Annotations, Ontology, read_gaf, read_obo
+    from genetempo.evaluation.ontology import Ontology, read_obo
     from genetempo.evaluation.ranking import rank_metrics
     from genetempo.fusion.imputation import impute
     from genetempo.fusion.pasting import paste
@@ -42,7 +43,7 @@ if TYPE_CHECKING:
 
 _LAZY_MODULES = {"dask": "dask", "plots": "report.plots", "simulate": "simulate"}
 _LAZY_NAMES = {
-    "Annotations": "evaluation.ontology",
+    "Annotations": "evaluation.annotations",
     "Fusion": "fusion.result",
     "GaussianHMM": "timing.gaussian",
     "GoDistances": "evaluation.go",
@@ -65,7 +66,7 @@ _LAZY_NAMES = {
     "rank_metrics": "evaluation.ranking",
     "read": "io.courses",
     "read_experiments": "io.courses",
-    "read_gaf": "evaluation.ontology",
+    "read_gaf": "evaluation.annotations",
     "read_obo": "evaluation.ontology",
     "read_pvalues": "io.samples",
     "read_samples": "io.samples",

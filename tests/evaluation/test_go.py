@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import genetempo as gt
 from genetempo.evaluation.go import numbered
-from genetempo.kernels.separation import ontology_distances
+from genetempo.kernels.ontology import ontology_distances
 
 
 def stanza(number, name, *lines, namespace="biological_process"):

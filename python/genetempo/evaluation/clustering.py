@@ -54,9 +54,10 @@ def _partitioner(
         import kmedoids
 
         def partition(k: int) -> Indices:
+            # It reads down columns, which in the transpose are adjacent: several times as fast.
             # Its parallel search depends on timing, and one thread gives the same answer each time.
             fits = (
-                kmedoids.fasterpam(square, k, random_state=(seed + start) % 2**31, n_cpu=1)
+                kmedoids.fasterpam(square.T, k, random_state=(seed + start) % 2**31, n_cpu=1)
                 for start in range(_STARTS)
             )
             return by_size(min(fits, key=lambda fit: fit.loss).labels)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from genetempo.evaluation.ontology import NAMESPACES, Annotations, Ontology, read_gaf, read_obo
+from genetempo.evaluation.annotations import Annotations, read_gaf
+from genetempo.evaluation.ontology import NAMESPACES, Ontology, read_obo
 from genetempo.gene_ids import as_gene_list, examples
-from genetempo.kernels.separation import ontology_distances
+from genetempo.kernels.ontology import ontology_distances
 
 if TYPE_CHECKING:
     from collections.abc import Iterable

@@ -1,21 +1,17 @@
-"""The Gene Ontology and its annotations, from OBO and GAF files."""
+"""The Gene Ontology, from an OBO file."""
 
 from __future__ import annotations
 
 import io
 import re
-from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING, NamedTuple
 
 from genetempo.files import naming, read_text
-from genetempo.gene_ids import as_gene_list, examples
+from genetempo.gene_ids import examples
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from genetempo.files import Source
 
 NAMESPACES = {"BP": "biological_process", "MF": "molecular_function", "CC": "cellular_component"}
@@ -28,7 +24,6 @@ _NEEDED_LINE = re.compile(
     r"|replaced_by):).*\n?",
     re.MULTILINE,
 )
-_FEWEST_GAF_COLUMNS = 11
 
 
 class Term(NamedTuple):
@@ -75,36 +70,6 @@ class Ontology:
 
     def __repr__(self) -> str:
         return f"Ontology({len(self.terms)} terms)"
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Annotations:
-    """Genes' terms, by the genes' database ids.
-
-    Attributes:
-        terms: As the file gives them, without the NOT and ND rows.
-        names: Each gene's id, symbol and synonyms, in that order.
-    """
-
-    terms: dict[str, set[str]]
-    names: dict[str, list[str]]
-
-    @cached_property
-    def _owners(self) -> dict[str, str]:
-        claims: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
-        for gene, names in self.names.items():
-            for rank, name in enumerate(names):
-                # The first synonym is by convention the systematic name, and outranks the rest.
-                claims[name.casefold()][min(rank, 3)].add(gene)
-        best = {name: ranks[min(ranks)] for name, ranks in claims.items() if name}
-        return {name: genes.pop() for name, genes in best.items() if len(genes) == 1}
-
-    def find(self, gene: str) -> str | None:
-        """The database id for an id, symbol or synonym in any case; None if unknown or shared."""
-        return self._owners.get(gene.casefold())
-
-    def __repr__(self) -> str:
-        return f"Annotations({len(self.terms)} genes)"
 
 
 def _parse_obo(text: str) -> tuple[dict[str, Term], dict[str, str]]:
@@ -161,39 +126,3 @@ def read_obo(path: Source) -> Ontology:
     return Ontology(
         {id_: terms[id_] for id_ in order}, {a: t for a, t in aliases.items() if a not in terms}
     )
-
-
-def read_gaf(
-    path: Source, *, evidence: Iterable[str] | None = None, exclude: Iterable[str] = ()
-) -> Annotations:
-    """Reads GAF 2.x annotations, gzipped or not. NOT and ND rows are always dropped.
-
-    Args:
-        path: The file.
-        evidence: Keep only these evidence codes, such as ["IDA", "IMP"].
-        exclude: Drop these, such as ["IEA"].
-    """
-    wanted = None if evidence is None else {code.upper() for code in as_gene_list(evidence)}
-    unwanted = {"ND", *(code.upper() for code in as_gene_list(exclude))}
-    terms, names = defaultdict(set), {}
-    with naming(path):
-        for number, line in enumerate(read_text(path).split("\n"), 1):
-            if line.startswith("!") or not line.strip():
-                continue
-            cells = line.split("\t")
-            if len(cells) < _FEWEST_GAF_COLUMNS:
-                raise ValueError(
-                    f"line {number} has {len(cells)} tab-separated columns; GAF has 15 or 17"
-                )
-            _, gene, symbol, qualifier, term, _, code = cells[:7]
-            if gene not in names:
-                names[gene] = [gene, symbol, *map(str.strip, cells[10].split("|"))]
-            if (
-                code not in unwanted
-                and (wanted is None or code in wanted)
-                and "NOT" not in qualifier.upper().split("|")
-            ):
-                terms[gene].add(term)
-        if not terms:
-            raise ValueError("holds no annotations" + " with the chosen evidence" * bool(names))
-    return Annotations(dict(terms), names)

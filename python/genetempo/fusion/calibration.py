@@ -35,11 +35,13 @@ def _null(count: int) -> tuple[Floats, Floats]:
         parts.append(-random.standard_exponential(raised.shape) * np.where(raised, power, 1))
     logs = np.hstack(parts)
     # Importance sampling: a draw weighs one over how much likelier the mixture makes it.
-    density = np.full(logs.shape[1], np.log(_PLAIN_DRAWS))
     ratios = {power: np.exp(logs * (1 / power - 1)) / power for power in _POWERS}
-    for share, power in tilts:
-        own = np.log(1 - share + share * ratios[power]).sum(axis=0)
-        density = np.logaddexp(density, own + np.log(_TILTED_DRAWS))
+    own = np.array(
+        [np.log(1 - share + share * ratios[power]).sum(axis=0) for share, power in tilts]
+    )
+    most = own.max(axis=0).clip(0)
+    mixture = _PLAIN_DRAWS * np.exp(-most) + _TILTED_DRAWS * np.exp(own - most).sum(axis=0)
+    density = most + np.log(mixture)
     consensus = np.log(aggregate(np.exp(logs).T))
     order = consensus.argsort()
     shares = np.logaddexp.accumulate(-density[order])

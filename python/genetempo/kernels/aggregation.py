@@ -58,7 +58,7 @@ def _first_weights(values: Floats, weights: ArrayLike | None) -> Floats:
 
 
 def _iterate(P: ArrayLike, powers: Sequence[float], weights: ArrayLike | None) -> Iterator[Floats]:
-    """Yields each iteration's log means, operators x genes, until they agree."""
+    """Yields each iteration's means, operators x genes, in one array, until they agree."""
     values, exponents = np.atleast_2d(as_floats(P, "P")), as_floats(powers, "powers").ravel()
     if values.ndim != 2 or values.shape[1] == 0:
         raise ValueError(f"P must be genes x experiments, not of shape {values.shape}")
@@ -69,20 +69,26 @@ def _iterate(P: ArrayLike, powers: Sequence[float], weights: ArrayLike | None) -
         raise ValueError("powers must be one or more numbers, and not both -inf and inf")
     values = np.ascontiguousarray(values.T)
     shares = _first_weights(values, weights)
-    untested = np.isnan(shares[0])
     with np.errstate(divide="ignore"):
         logs = np.log(values)
+    means, genes = (
+        np.full((len(exponents), values.shape[1]), np.nan),
+        np.flatnonzero(shares[0] >= 0),
+    )
+    logs, shares = logs.take(genes, axis=1), shares.take(genes, axis=1)
     for _ in range(_MOST_ITERATIONS):
         with np.errstate(divide="ignore", invalid="ignore"):
             logs = np.array([_log_power_mean(logs, shares, power) for power in exponents])
-            logs[:, untested] = np.nan
             least = logs.min(axis=0)
             # Once a mean is 0 it stays there, and the others only creep towards it.
             apart = (logs.max(axis=0) - least > _TOLERANCE) & (least > -np.inf)
+        means[:, genes] = np.exp(logs)
         if not apart.any():
-            yield np.where(least == -np.inf, least, logs)
+            yield means * means.all(axis=0)
             return
-        yield logs
+        yield means
+        # Most genes agree within a few rounds, and the rest go on alone.
+        logs, genes = logs.compress(apart, axis=1), genes[apart]
         shares = np.full((len(exponents), 1), 1 / len(exponents))
     raise ValueError(f"the powers {tuple(powers)} are too far apart for their means to meet")
 
@@ -96,8 +102,7 @@ def aggregation_trace(
 ) -> AggregationTrace:
     """`aggregate`, with the number of genes below `alpha` for each iteration and operator."""
     counts = []
-    for logs in _iterate(P, powers, weights):
-        means = np.exp(logs)
+    for means in _iterate(P, powers, weights):
         counts.append((means < alpha).sum(axis=1))
     return AggregationTrace(means.mean(axis=0), np.array(counts))
 

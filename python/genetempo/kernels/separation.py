@@ -151,16 +151,3 @@ def ibsa(
     scratch = allocate((4 * len(distances),), np.uint64, _WAY_OUT)
     area, areas = _core.ibsa(distances, biological, per_threshold, scratch, control(threads))
     return ThresholdAreas(area, *areas.reshape(-1, 2).T) if per_threshold else area
-
-
-def ontology_distances(
-    parents: list[list[tuple[int, float]]],
-    corpus: list[list[int]],
-    genes: list[list[int]],
-    measure: str,
-    threads: int | None,
-) -> Floats:
-    """Terms are numbered with parents first; `corpus` and `genes` list each gene's terms."""
-    out = allocate((len(genes) * (len(genes) - 1) // 2,), np.float64, "use fewer genes")
-    _core.ontology_distances(parents, corpus, genes, measure, out, control(threads))
-    return out
