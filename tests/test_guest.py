@@ -17,7 +17,8 @@ KERNELS = """
 import os, signal, sys, threading, time
 import numpy as np
 import genetempo as gt
-from genetempo.kernels import hmm, imputation, ontology
+from genetempo.kernels import hmm, imputation
+from genetempo.kernels.ontology import ontology_distances
 
 def normal(*shape, gaps=0):
     rng = np.random.default_rng(0)
@@ -37,7 +38,7 @@ def training(size):
 def ontology(size):
     parents = [[]] + [[(term // 2, 0.8), (term // 3, 0.6)] for term in range(1, 400 * size)]
     genes = np.random.default_rng(0).integers(len(parents), size=(300 + 30 * size, 20)).tolist()
-    return call(ontology.ontology_distances, parents, genes, genes, "wang", None)
+    return call(ontology_distances, parents, genes, genes, "wang", None)
 
 def donors(size):
     values = normal(300, 10 * size, gaps=0.05)
