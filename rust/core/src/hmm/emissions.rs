@@ -98,20 +98,25 @@ impl<'a> Laid<'a> {
     /// Puts the observations of `steps` in lanes, a slot per step and dimension. A sequence that
     /// has ended gives NaN.
     #[inline(always)]
-    fn gather<const BY_STATE: bool>(
+    fn gather<S: Simd, const BY_STATE: bool>(
         &self,
+        simd: S,
         batch: &Batch,
         steps: Range<usize>,
         points: &mut Vec<Slot>,
     ) {
         let columns = self.dimensions();
-        points.clear();
         if BY_STATE {
+            points.clear();
             let rows = steps.map(|step| batch.members[0].first_row + step);
             return rows
                 .for_each(|row| points.extend(self.observations.values(row).map(Slot::filled)));
         }
-        points.resize(steps.len() * columns, Slot::filled(f64::NAN));
+        points.resize(steps.len() * columns, Slot::default());
+        // Filled as plain arrays, these compile to slow scatters with AVX-512.
+        for slot in points.iter_mut() {
+            slot.store(splat(simd, f64::NAN));
+        }
         for (lane, member) in batch.members.iter().enumerate() {
             for (step, slots) in (steps.start..member.length).zip(points.chunks_exact_mut(columns))
             {
@@ -144,7 +149,7 @@ impl<'a> Laid<'a> {
             }
             return;
         }
-        self.gather::<BY_STATE>(batch, steps, points);
+        self.gather::<S, BY_STATE>(simd, batch, steps, points);
         if self.densities.is_empty() {
             for (slot, given) in out.iter_mut().zip(&*points) {
                 slot.store(if_observed(given.load(simd), given.load(simd), 0.0));
@@ -175,7 +180,7 @@ impl<'a> Laid<'a> {
         moments: &mut [Moments],
     ) {
         let (width, columns) = (self.layout.width(), self.dimensions());
-        self.gather::<BY_STATE>(batch, steps, points);
+        self.gather::<S, BY_STATE>(simd, batch, steps, points);
         for (index, (density, moments)) in self.densities.iter().zip(moments).enumerate() {
             let [mut count, mut sum, mut squares] =
                 [moments[0].load(simd), moments[1].load(simd), moments[2].load(simd)];
