@@ -63,7 +63,7 @@ def distances(
     from genetempo.cli.objects import read_one
     from genetempo.cli.results import deliver
     from genetempo.progress import kernel_progress
-    from genetempo.report.evaluation_pages import distances_page
+    from genetempo.report.distances_page import distances_page
 
     objects, _ = read_one(file, rows, top, **how_to_read)
     if metric != "dtw" and np.isnan(objects.values).any():
@@ -152,7 +152,7 @@ def cluster(
     from genetempo.cli.objects import read_one
     from genetempo.cli.results import deliver
     from genetempo.progress import counted
-    from genetempo.report.evaluation_pages import cluster_page
+    from genetempo.report.cluster_page import cluster_page
 
     objects, classes = read_one(file, rows, top, labels, **how_to_read)
     members = {}
@@ -168,4 +168,4 @@ def cluster(
         )
     if classes is not None:
         table["class"] = classes.to_numpy()
-    deliver(cluster_page(objects, found, members, method, classes), {"clusters": table})
+    deliver(cluster_page(objects, found, members, method, options, classes), {"clusters": table})

@@ -108,7 +108,7 @@ def evaluate(
     from genetempo.cli.objects import read_objects
     from genetempo.cli.results import deliver
     from genetempo.files import naming
-    from genetempo.report.evaluation_pages import evaluation_page, roc_picture
+    from genetempo.report.evaluation_page import evaluation_page, roc_picture
 
     go = (
         (gt.read_obo(ontology), gt.read_gaf(annotations, exclude=exclude_evidence))
