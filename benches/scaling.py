@@ -1,9 +1,8 @@
-"""Time and memory as the input grows, and each command from a cold start.
+"""Time and memory as the input grows.
 
 Every job runs in a process of its own. Name some of them to run only those.
 """
 
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import genetempo as gt
-from harness import DATA, normal, peak_memory
+from harness import normal, peak_memory
 
 # Each takes a size and a folder, builds its input and returns the call to measure.
 WORKFLOWS = {
@@ -35,14 +34,6 @@ WORKFLOWS = {
     "neighbors, profiles": (10_000, lambda n, _: partial(gt.neighbors, normal(n, 18), 10)),
     "memmap, profiles": (7000, lambda n, folder: partial(on_disk, normal(n, 18), folder)),
 }
-COMMANDS = {
-    "fuse": [*sorted(DATA.glob("cell_cycle/*/*.tsv.gz")), "--flip", "pramila_inverted"],
-    "timing": [DATA / f"stress/gasch2000/{name}.tsv.gz" for name in ("heat", "dtt", "sorbitol")],
-    "distances": [DATA / "cell_cycle/spellman1998/alpha.tsv.gz"],
-    "evaluate": sorted(DATA.glob("cancer/golub*"))[:1],
-    "cluster": [DATA / "cell_cycle/spellman1998/alpha.tsv.gz"],
-    "demo": [],
-}
 
 
 def on_disk(X, folder):
@@ -60,21 +51,6 @@ def measure(name, size, folder):
     return f"{size:>8} {time.perf_counter() - start:7.2f} s {(peak or np.nan) / 1e6:6.0f} MB"
 
 
-def cold_start(name, folder):
-    start = time.perf_counter()
-    command = [
-        sys.executable,
-        "-m",
-        "genetempo",
-        name,
-        *COMMANDS[name],
-        "--out",
-        Path(folder, name),
-    ]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return f"{time.perf_counter() - start:.1f} s"
-
-
 if __name__ == "__main__":
     wanted = tuple(sys.argv[1:] or [""])
     with (
@@ -85,6 +61,3 @@ if __name__ == "__main__":
             if name.startswith(wanted):
                 found = (pool.submit(measure, name, n, folder) for n in (usual, 10 * usual))
                 print(f"{name:22}", *(future.result() for future in found), flush=True)
-        for name in COMMANDS:
-            if f"genetempo {name}".startswith(wanted) and DATA.is_dir():
-                print(f"genetempo {name:12}", cold_start(name, folder), flush=True)
