@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::{Pairs, Tile};
 use crate::Runner;
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, ensure_memory};
 use crate::ladder::{key_value, sort_key};
 use crate::matrix::pieces;
 use crate::simd::*;
@@ -226,6 +226,8 @@ pub(super) fn write(
 
     let room = (WAITING_BYTES / size_of::<Neighbor>() / pairs.rows.max(1)).max(k / 2).clamp(1, k);
     let room = if k > MOST_KEPT_SORTED { room } else { 0 };
+    let row_bytes = size_of::<Mutex<Shortlist>>() + room * size_of::<Neighbor>();
+    ensure_memory(pairs.rows as f64 * row_bytes as f64, "ask for fewer neighbours or queries")?;
     let outputs = distances.chunks_mut(k).zip(indices.chunks_mut(k));
     let empty = |(distances, indices)| {
         let waiting = Vec::with_capacity(room);
