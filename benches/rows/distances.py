@@ -19,9 +19,14 @@ def options(metric):
     return {"p": 3} if metric == "minkowski" else {}
 
 
-def scipy_rivals(X, metric, target):
-    name, pool = SCIPY_NAMES.get(metric, metric), ThreadPoolExecutor(CORES)
+def in_scipy(metric):
+    """SciPy's name for the metric, and what the rows need first."""
     prepare = partial(rankdata, axis=1) if metric == "spearman" else lambda rows: rows
+    return SCIPY_NAMES.get(metric, metric), prepare
+
+
+def scipy_rivals(X, metric, target):
+    (name, prepare), pool = in_scipy(metric), ThreadPoolExecutor(CORES)
 
     def in_threads():
         rows, step = prepare(X), max(len(X) // 24, 1)

@@ -1,12 +1,10 @@
 """Shapes and options that nothing was tuned for. No row may lose to a peer."""
 
 from dataclasses import replace
-from functools import partial
 from itertools import product
 
 import numpy as np
 from scipy.spatial import distance
-from scipy.stats import rankdata
 
 import genetempo as gt
 from harness import CORES, Contest, Rival, normal, row, upper
@@ -49,8 +47,7 @@ def every_metric(metric, count, length):
 )
 def two_sets(metric, count, length):
     A, B, options = normal(count, length), normal(20_000, length), distances.options(metric)
-    name = distances.SCIPY_NAMES.get(metric, metric)
-    prepare = partial(rankdata, axis=1) if metric == "spearman" else np.asarray
+    name, prepare = distances.in_scipy(metric)
     rival = Rival("SciPy", lambda: distance.cdist(prepare(A), prepare(B), name, **options))
     rivals = [rival] if metric in IN_SCIPY else []
     return Contest(lambda: gt.cdist(A, B, metric, **options), rivals, A.nbytes + B.nbytes)

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 _MOST_UNNAMED_TIMES = 100
 
 
+def _is_course(table: Any) -> bool:
+    return hasattr(type(table), "gene_index")
+
+
 def row_ids(table: Any) -> Any:
     """A course's genes or a pandas object's index; None for anything else."""
     return table.index if hasattr(table, "iloc") else getattr(table, "genes", None)
@@ -40,7 +44,7 @@ def reordered(table: Any, ids: Any, axis: int = 0) -> Any:
 
 def with_columns_of(first: Any, second: Any, metric: str) -> Any:
     """`second` in the order of columns and the unit of time of `first`, for `metric` to compare."""
-    if hasattr(first, "gene_index") and hasattr(second, "gene_index"):
+    if _is_course(first) and _is_course(second):
         if str(metric).lower() == "dtw":
             return second
         own, other = first.times, (second := second.in_unit(first.unit)).times
@@ -84,7 +88,7 @@ def joined_square(matrix: Any, ids: Any, name: str) -> Any:
 
 def column_times(table: Any) -> Floats | None:
     """A course's times, or a DataFrame's columns if they are increasing times."""
-    if hasattr(type(table), "gene_index"):
+    if _is_course(table):
         times: Floats = table.times
         return times
     columns = getattr(table, "columns", None)

@@ -6,6 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.special import logsumexp
 
 from genetempo.kernels.aggregation import aggregate
 
@@ -39,9 +40,7 @@ def _null(count: int) -> tuple[Floats, Floats]:
     own = np.array(
         [np.log(1 - share + share * ratios[power]).sum(axis=0) for share, power in tilts]
     )
-    most = own.max(axis=0).clip(0)
-    mixture = _PLAIN_DRAWS * np.exp(-most) + _TILTED_DRAWS * np.exp(own - most).sum(axis=0)
-    density = most + np.log(mixture)
+    density = np.logaddexp(np.log(_PLAIN_DRAWS), np.log(_TILTED_DRAWS) + logsumexp(own, axis=0))
     consensus = np.log(aggregate(np.exp(logs).T))
     order = consensus.argsort()
     shares = np.logaddexp.accumulate(-density[order])

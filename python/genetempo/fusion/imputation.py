@@ -42,13 +42,15 @@ def fill(logs: Floats, times: Floats, method: str, threads: int | None) -> Float
         raise ValueError(
             f"regression takes up to {_MOST_REGRESSED_TIMES} times; use 'knn' or 'linear'"
         )
-    values = logs[genes] if columns.all() else logs[np.ix_(genes, columns)]
+    # Choosing whole rows is several times as fast as choosing both ways.
+    cells = genes if columns.all() else np.ix_(genes, columns)
+    values = logs[cells]
     rough, filled = interpolate(values, times[columns]), np.full(logs.shape, np.nan)
     if method == "regression":
         values = by_regression(values, rough)
     else:
         values = by_donors(values, rough, threads, warp=method == "dtw")
-    filled[genes if columns.all() else np.ix_(genes, columns)] = values
+    filled[cells] = values
     return filled if columns.all() else interpolate(filled, times)
 
 

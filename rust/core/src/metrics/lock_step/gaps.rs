@@ -24,9 +24,7 @@ impl<F: Formula> LockStep<F> {
         let [start, end] =
             [tile.rows.start, tile.rows.end].map(|end| a.gappy.partition_point(|&row| row < end));
         let gappy_rows = &a.gappy[start..end];
-        let all_columns: Vec<usize> =
-            (0..if b.gappy.is_empty() && start < end { b.len() } else { 0 }).collect();
-        let complete_columns = if b.gappy.is_empty() { &all_columns } else { &b.complete };
+        let complete_columns = if gappy_rows.is_empty() { Vec::new() } else { b.complete() };
         // Gappy columns that would leave most of a panel empty meet the rows in lanes instead.
         let left_over = if rows.len() >= LANES { b.gappy.len() % LANES } else { 0 };
         let (in_lanes, alone) = b.gappy.split_at(b.gappy.len() - left_over);

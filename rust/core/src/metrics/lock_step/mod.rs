@@ -25,8 +25,6 @@ pub(crate) struct Block<'a> {
     rows: Matrix<'a>,
     /// The rows whose features do not serve, ascending.
     gappy: Vec<usize>,
-    /// The other rows, if there are gappy ones.
-    complete: Vec<usize>,
     /// Every row's features, a panel after another.
     features: Vec<Slot>,
 }
@@ -34,6 +32,12 @@ pub(crate) struct Block<'a> {
 impl Block<'_> {
     pub fn len(&self) -> usize {
         self.rows.rows()
+    }
+
+    /// The rows that are not gappy, ascending.
+    fn complete(&self) -> Vec<usize> {
+        let mut gappy = self.gappy.iter().peekable();
+        (0..self.len()).filter(|row| gappy.next_if_eq(&row).is_none()).collect()
     }
 }
 
@@ -132,9 +136,7 @@ impl<F: Formula> LockStep<F> {
             self.formula.describe(simd, points, &mut features[start..], &mut scratch.ranker);
             watch.spend(self.object_work() * LANES as f64)?;
         }
-        let listed = if gappy.is_empty() { 0 } else { rows.rows() };
-        let complete = (0..listed).filter(|row| gappy.binary_search(row).is_err()).collect();
-        Ok(Block { rows, gappy, complete, features })
+        Ok(Block { rows, gappy, features })
     }
 }
 
