@@ -22,6 +22,7 @@ test: lint
 lint: build $(VENV)/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest genetempo._core --mypy-config-file pyproject.toml
 	cargo fmt --all --check

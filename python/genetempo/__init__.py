@@ -7,67 +7,68 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from genetempo._core import __version__
-from genetempo.alignment import CourseAlignment, align, dtw
-from genetempo.course import TimeCourse
-from genetempo.experiments import common_genes
+from genetempo.data.course import TimeCourse
+from genetempo.distances.alignment import CourseAlignment, align, align_all, dtw
+from genetempo.distances.pairwise import cdist, neighbors, pdist
+from genetempo.distances.separation import ibsa, isa
 from genetempo.kernels.aggregation import aggregate, aggregation_trace
 from genetempo.kernels.hmm import forward_backward, viterbi
-from genetempo.kernels.pairwise import cdist, metrics, neighbors, pdist
+from genetempo.kernels.pairwise import metrics
 from genetempo.kernels.permutation import periodicity_test, regulation_test
-from genetempo.kernels.separation import ibsa, isa
 from genetempo.kernels.settings import settings
-from genetempo.kernels.warping import Alignment, align_all
+from genetempo.kernels.warping import Alignment
+from genetempo.preprocess.experiments import common_genes
 
 if TYPE_CHECKING:
     from genetempo import simulate
-    from genetempo.evaluation.annotations import Annotations, read_gaf
-    from genetempo.evaluation.clustering import cluster
-    from genetempo.evaluation.comparison import MetricComparison, compare_metrics
-    from genetempo.evaluation.consensus import consensus
-    from genetempo.evaluation.go import GoDistances, genes_under, go_distances
-    from genetempo.evaluation.ontology import Ontology, read_obo
-    from genetempo.evaluation.ranking import rank_metrics
-    from genetempo.fusion.imputation import impute
-    from genetempo.fusion.pasting import paste
+    from genetempo.clustering.consensus import consensus
+    from genetempo.clustering.partition import cluster
+    from genetempo.distances.comparison import MetricComparison, compare_metrics
+    from genetempo.distances.ranking import rank_metrics
     from genetempo.fusion.periods import estimate_period
     from genetempo.fusion.result import Fusion
     from genetempo.fusion.sign import InvertedSignError
     from genetempo.fusion.workflow import fuse
+    from genetempo.hmm.gaussian import GaussianHMM
+    from genetempo.hmm.timing_hmm import TimingHMM
+    from genetempo.integrations.transformer import NeighborsTransformer
     from genetempo.io.courses import read, read_experiments
     from genetempo.io.samples import read_pvalues, read_samples
+    from genetempo.ontology.annotations import Annotations, read_gaf
+    from genetempo.ontology.similarity import GoDistances, genes_under, go_distances
+    from genetempo.ontology.terms import Ontology, read_obo
+    from genetempo.preprocess.imputation import impute
+    from genetempo.preprocess.pasting import paste
     from genetempo.report import plots
-    from genetempo.timing.gaussian import GaussianHMM
-    from genetempo.timing.timing_hmm import TimingHMM
     from genetempo.timing.workflow import Timing, compare_timing
-    from genetempo.transformer import NeighborsTransformer
 
-_LAZY_MODULES = {"dask": "dask", "plots": "report.plots", "simulate": "simulate"}
+_LAZY_MODULES = {"dask": "integrations.dask", "plots": "report.plots", "simulate": "simulate"}
 _LAZY_NAMES = {
-    "Annotations": "evaluation.annotations",
+    "Annotations": "ontology.annotations",
     "Fusion": "fusion.result",
-    "GaussianHMM": "timing.gaussian",
-    "GoDistances": "evaluation.go",
+    "GaussianHMM": "hmm.gaussian",
+    "GoDistances": "ontology.similarity",
     "InvertedSignError": "fusion.sign",
-    "MetricComparison": "evaluation.comparison",
-    "NeighborsTransformer": "transformer",
-    "Ontology": "evaluation.ontology",
+    "MetricComparison": "distances.comparison",
+    "NeighborsTransformer": "integrations.transformer",
+    "Ontology": "ontology.terms",
     "Timing": "timing.workflow",
-    "TimingHMM": "timing.timing_hmm",
-    "cluster": "evaluation.clustering",
-    "compare_metrics": "evaluation.comparison",
+    "TimingHMM": "hmm.timing_hmm",
+    "cluster": "clustering.partition",
+    "compare_metrics": "distances.comparison",
     "compare_timing": "timing.workflow",
-    "consensus": "evaluation.consensus",
+    "consensus": "clustering.consensus",
     "estimate_period": "fusion.periods",
     "fuse": "fusion.workflow",
-    "genes_under": "evaluation.go",
-    "go_distances": "evaluation.go",
-    "impute": "fusion.imputation",
-    "paste": "fusion.pasting",
-    "rank_metrics": "evaluation.ranking",
+    "genes_under": "ontology.similarity",
+    "go_distances": "ontology.similarity",
+    "impute": "preprocess.imputation",
+    "paste": "preprocess.pasting",
+    "rank_metrics": "distances.ranking",
     "read": "io.courses",
     "read_experiments": "io.courses",
-    "read_gaf": "evaluation.annotations",
-    "read_obo": "evaluation.ontology",
+    "read_gaf": "ontology.annotations",
+    "read_obo": "ontology.terms",
     "read_pvalues": "io.samples",
     "read_samples": "io.samples",
 }

@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 import genetempo as gt
-from genetempo.fusion.calibration import calibrate
+from genetempo.stats.calibration import calibrate
 from strategies import table
 
 

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import genetempo as gt
-from genetempo.interpolation import interpolate
+from genetempo.preprocess.interpolation import interpolate
 from strategies import table
 
 

@@ -62,8 +62,8 @@ def distances(
 
     from genetempo.cli.objects import read_one
     from genetempo.cli.results import deliver
-    from genetempo.progress import kernel_progress
     from genetempo.report.distances_page import distances_page
+    from genetempo.results.progress import kernel_progress
 
     objects, _ = read_one(file, rows, top, **how_to_read)
     if metric != "dtw" and np.isnan(objects.values).any():
@@ -151,8 +151,8 @@ def cluster(
 
     from genetempo.cli.objects import read_one
     from genetempo.cli.results import deliver
-    from genetempo.progress import counted
     from genetempo.report.cluster_page import cluster_page
+    from genetempo.results.progress import counted
 
     objects, classes = read_one(file, rows, top, labels, **how_to_read)
     members = {}

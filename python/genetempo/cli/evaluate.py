@@ -107,7 +107,7 @@ def evaluate(
 
     from genetempo.cli.objects import read_objects
     from genetempo.cli.results import deliver
-    from genetempo.files import naming
+    from genetempo.data.files import naming
     from genetempo.report.evaluation_page import evaluation_page, roc_picture
 
     go = (

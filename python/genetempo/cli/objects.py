@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from genetempo.course import TimeCourse
-from genetempo.evaluation.objects import Objects
-from genetempo.files import naming, stem
-from genetempo.gene_ids import examples
+from genetempo.data.course import TimeCourse
+from genetempo.data.files import naming, stem
+from genetempo.data.gene_ids import examples
+from genetempo.data.scale import detect_scale
+from genetempo.data.time_labels import NoTimesError
 from genetempo.io.collection import read_all
 from genetempo.io.samples import read_samples
-from genetempo.scale import detect_scale
-from genetempo.time_labels import NoTimesError
+from genetempo.preprocess.rows import Objects
 
 if TYPE_CHECKING:
     from pathlib import Path

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from genetempo import _core
+from genetempo.data.scale import SCALES
 from genetempo.kernels.settings import settings
-from genetempo.scale import SCALES
 
 if TYPE_CHECKING:
     from collections.abc import Callable

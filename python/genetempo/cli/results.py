@@ -12,7 +12,7 @@ import click
 import numpy as np
 
 from genetempo._core import __version__
-from genetempo.io.output import write_all, write_tsv
+from genetempo.results.folder import write_all, write_tsv
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping

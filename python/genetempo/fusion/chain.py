@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from genetempo.course import zscore
+from genetempo.data.summaries import zscore
 from genetempo.fusion.merge import Fused, nearest_chain
 from genetempo.kernels.warping import align_all
 
 if TYPE_CHECKING:
-    from genetempo.kernels.arguments import Floats, Indices
+    from genetempo._typing import Floats, Indices
 
 MOST_CHAINED = 60
 """The chain takes O(n^3) alignments of ever longer matrices."""
@@ -54,7 +54,7 @@ def _align(
 ) -> tuple[Floats, dict[tuple[int, int], Indices]]:
     # A gene that is absent, or cancelled out in an earlier round, says nothing about the path.
     scores = [np.nan_to_num(zscore(matrix), copy=False) for matrix in matrices]
-    alignments = align_all(scores, normalize=True, threads=threads)
+    alignments = align_all(scores, {"normalize": True}, threads)
     distances, paths = np.zeros((len(scores), len(scores))), {}
     for (a, b), alignment in zip(combinations(range(len(scores)), 2), alignments, strict=True):
         distances[a, b] = distances[b, a] = alignment.distance

@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from genetempo.fusion.calibration import calibrate
-from genetempo.gene_ids import ABSENT, GeneIndex, as_gene_list, examples
+from genetempo.data.gene_ids import ABSENT, GeneIndex, as_gene_list, examples
 from genetempo.kernels.aggregation import aggregation_trace
 from genetempo.kernels.arguments import as_floats, as_seed
 from genetempo.kernels.permutation import periodicity_test, regulation_test
-from genetempo.progress import counted
+from genetempo.results.progress import counted
+from genetempo.stats.calibration import calibrate
+from genetempo.stats.fdr import false_discovery_rates
 
 if TYPE_CHECKING:
+    from genetempo._typing import Floats, Seed
     from genetempo.fusion.preparation import Prepared
-    from genetempo.kernels.arguments import Floats, Seed
 
 
 @dataclass(frozen=True)
@@ -46,16 +47,6 @@ def _own_pvalues(given: pd.DataFrame, genes: pd.Index) -> dict[str, Floats]:
         )
     found = np.where(rows[:, None] == ABSENT, np.nan, values[rows])
     return {f"p_{name}": column for name, column in zip(given.columns, found.T, strict=True)}
-
-
-def _false_discovery_rates(pvalues: Floats) -> Floats:
-    """Benjamini and Hochberg's q-values; a NaN is left out. SciPy's would add 0.5 s to a start."""
-    order = pvalues.argsort()[: np.isfinite(pvalues).sum()][::-1]
-    qvalues = np.full(len(pvalues), np.nan)
-    qvalues[order] = np.minimum.accumulate(
-        pvalues[order] * len(order) / np.arange(len(order), 0, -1)
-    )
-    return qvalues
 
 
 def weigh(
@@ -100,7 +91,7 @@ def weigh(
         )
     else:
         pvalue = calibrate(consensus, counts)
-    combined = {"consensus": consensus, "pvalue": pvalue, "qvalue": _false_discovery_rates(pvalue)}
+    combined = {"consensus": consensus, "pvalue": pvalue, "qvalue": false_discovery_rates(pvalue)}
     iterations = pd.RangeIndex(1, len(trace) + 1, name="iteration")
     convergence = pd.DataFrame(trace, iterations, ["arithmetic", "geometric", "harmonic"])
     return Evidence(pd.DataFrame(combined | columns | peaks, genes), strength, convergence)

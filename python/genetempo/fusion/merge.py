@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
-from genetempo.course import zscore
+from genetempo.data.summaries import zscore
 
 if TYPE_CHECKING:
-    from genetempo.kernels.arguments import Floats
+    from genetempo._typing import Floats
 
 
 class Fused(NamedTuple):

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
-from genetempo.course import zscore
-from genetempo.experiments import as_course
-from genetempo.frames import is_counted, row_ids
-from genetempo.harmonics import waves
-from genetempo.interpolation import interpolate
+from genetempo.data.frames import is_counted, row_ids
+from genetempo.data.summaries import zscore
+from genetempo.preprocess.experiments import as_course
+from genetempo.preprocess.interpolation import interpolate
+from genetempo.stats.harmonics import waves
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     import pandas as pd
 
-    from genetempo.course import TimeCourse
+    from genetempo.data.course import TimeCourse
 
 Periods: TypeAlias = (
     "float | Literal['auto'] | Sequence[float] | Mapping[str, float | Literal['auto']]"

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
-    from genetempo.kernels.arguments import Floats, Indices, Mask
+    from genetempo._typing import Floats, Indices, Mask
 
 TICKS = 4
 """Places per sampling step."""

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from genetempo.experiments import no_common_genes
-from genetempo.fusion.imputation import fill
-from genetempo.gene_ids import ABSENT, all_genes
-from genetempo.scale import count_reliability
+from genetempo.data.gene_ids import ABSENT, all_genes
+from genetempo.data.scale import count_reliability
+from genetempo.preprocess.experiments import no_common_genes
+from genetempo.preprocess.imputation import fill
 
 if TYPE_CHECKING:
-    from genetempo.course import TimeCourse
-    from genetempo.kernels.arguments import Floats, Indices
+    from genetempo._typing import Floats, Indices
+    from genetempo.data.course import TimeCourse
 
 FEWEST_TIMES = 3
 _FAULTS = np.array(["", "not measured", "more than half missing", "flat"])

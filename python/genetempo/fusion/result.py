@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from genetempo.course import TimeCourse, zscore
-from genetempo.gene_ids import ABSENT, GeneIndex, as_gene_list
+from genetempo.data.course import TimeCourse
+from genetempo.data.gene_ids import ABSENT, GeneIndex, as_gene_list
+from genetempo.data.summaries import zscore
+from genetempo.distances.pairwise import neighbors
 from genetempo.kernels.arguments import as_count
-from genetempo.kernels.pairwise import neighbors
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
+    from genetempo._typing import Floats
     from genetempo.fusion.merge import Merge
-    from genetempo.kernels.arguments import Floats
 
 
 class Carrier(NamedTuple):

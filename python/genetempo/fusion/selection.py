@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from genetempo.gene_ids import ABSENT, GeneIndex, examples
+from genetempo.data.gene_ids import ABSENT, GeneIndex, examples
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from genetempo.kernels.arguments import Indices, Mask
+    from genetempo._typing import Indices, Mask
 
 
 BY_CHANCE = "the selection is no better than chance"

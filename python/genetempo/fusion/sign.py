@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from genetempo.kernels.pairwise import cdist, pdist
+from genetempo.distances.pairwise import cdist, pdist
 from genetempo.kernels.warping import align_costs
 
 if TYPE_CHECKING:
-    from genetempo.kernels.arguments import Floats
+    from genetempo._typing import Floats
 
 # Limits on the DTW distance with one side negated, over the distance as given.
 _STRONG_SUSPICION, _WEAK_SUSPICION = 0.65, 0.9

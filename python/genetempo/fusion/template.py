@@ -13,15 +13,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from genetempo.distances.pairwise import pdist
 from genetempo.fusion.merge import Fused, nearest_chain
 from genetempo.fusion.placement import place, smoothness
-from genetempo.kernels.pairwise import pdist
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from genetempo._typing import Floats, Indices, Mask
     from genetempo.fusion.placement import Placement
-    from genetempo.kernels.arguments import Floats, Indices, Mask
 
 _POINTS_PER_STEP = 2
 # Past the reference, the axis goes on while this share of the most weight anywhere covers it.

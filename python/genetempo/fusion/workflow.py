@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from genetempo.course import TimeCourse, zscore
-from genetempo.experiments import named_courses
-from genetempo.fusion import imputation as imputers
+from genetempo.data.course import TimeCourse
+from genetempo.data.gene_ids import as_gene_list
+from genetempo.data.summaries import zscore
 from genetempo.fusion.chain import MOST_CHAINED, merge_chain
 from genetempo.fusion.evidence import weigh
 from genetempo.fusion.merge import agreement
@@ -20,16 +20,17 @@ from genetempo.fusion.result import Carrier, Fusion
 from genetempo.fusion.selection import Rule
 from genetempo.fusion.sign import find_inverted
 from genetempo.fusion.template import merge_template
-from genetempo.gene_ids import as_gene_list
 from genetempo.kernels.arguments import as_count
+from genetempo.preprocess import imputation as imputers
+from genetempo.preprocess.experiments import named_courses
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
-    from genetempo.experiments import Courses
+    from genetempo._typing import Floats, Seed
     from genetempo.fusion.merge import Merge
     from genetempo.fusion.periods import Periods
-    from genetempo.kernels.arguments import Floats, Seed
+    from genetempo.preprocess.experiments import Courses
 
 METHODS: dict[str, Callable[[list[Floats], list[Floats], int | None], Merge]] = {
     "template": merge_template,

@@ -16,8 +16,8 @@ from genetempo.kernels.settings import thread_count
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Iterator
 
+    from genetempo._typing import Floats
     from genetempo.io.layout import Layout
-    from genetempo.kernels.arguments import Floats
 
 _DECIMAL_COMMA = re.compile(r"[-+]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+)|[-+]?\d+,\d+[eE][-+]?\d+")
 _COMMENT = re.compile(r"#(?!N/A)(\s|\D*$)|```")

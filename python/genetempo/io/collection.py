@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
-from genetempo.files import naming, stem
+from genetempo.data.files import naming, stem
 from genetempo.io.courses import read_experiments
 from genetempo.io.formats import sheet_texts
 from genetempo.io.layout import is_corner
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from pathlib import Path
 
-    from genetempo.course import TimeCourse
+    from genetempo.data.course import TimeCourse
 
 
 def read_all(paths: Sequence[Path], only: Sequence[str] = (), **options: Any) -> list[TimeCourse]:

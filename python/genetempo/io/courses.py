@@ -6,21 +6,21 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
-from genetempo.course import TimeCourse
-from genetempo.files import naming, stem
-from genetempo.gene_ids import examples
+from genetempo.data.course import TimeCourse
+from genetempo.data.files import naming, stem
+from genetempo.data.gene_ids import examples
+from genetempo.data.scale import check_scale, detect_scale
+from genetempo.data.time_labels import to_times
 from genetempo.io.design import experiments, with_sheet
 from genetempo.io.formats import read_sheet, read_tables
 from genetempo.io.headings import is_time_heading
-from genetempo.scale import check_scale, detect_scale
-from genetempo.time_labels import to_times
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     import pandas as pd
 
-    from genetempo.files import Source
+    from genetempo._typing import Source
     from genetempo.io.design import Design
     from genetempo.io.table import Table
 

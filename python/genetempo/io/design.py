@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from genetempo import units
-from genetempo.gene_ids import ABSENT, GeneIndex, examples
-from genetempo.io import headings
-from genetempo.io.headings import find_heading, is_heading, is_time_heading
-from genetempo.time_labels import (
+from genetempo.data import units
+from genetempo.data.gene_ids import ABSENT, GeneIndex, examples
+from genetempo.data.time_labels import (
     HOW_TO_GIVE_TIMES,
     REPLICATE,
     NoTimesError,
@@ -21,6 +19,8 @@ from genetempo.time_labels import (
     parse_label,
     without_renaming,
 )
+from genetempo.io import headings
+from genetempo.io.headings import find_heading, is_heading, is_time_heading
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from genetempo.files import naming, read_text, stem, suffix
+from genetempo.data.files import naming, read_text, stem, suffix
 from genetempo.io import geo
 from genetempo.io.cells import read_body, texts
 from genetempo.io.headings import is_plain_time
@@ -18,7 +18,7 @@ from genetempo.io.wide import genes_in_rows, has_samples_in_rows, samples_in_row
 from genetempo.kernels.arguments import as_floats
 
 if TYPE_CHECKING:
-    from genetempo.files import Source
+    from genetempo._typing import Source
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 

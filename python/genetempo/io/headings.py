@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from genetempo import units
-from genetempo.time_labels import parse_label
+from genetempo.data import units
+from genetempo.data.time_labels import parse_label
 
 _MISSING = (
     *("", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "nd", "n.d.", "missing", "<na>"),

@@ -9,9 +9,9 @@ from itertools import islice
 from statistics import median_high, mode
 from typing import NamedTuple
 
+from genetempo.data.time_labels import parse_label
 from genetempo.io import headings
 from genetempo.io.headings import is_heading, is_number
-from genetempo.time_labels import parse_label
 
 _LINES_EXAMINED = 200
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|$)")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from genetempo.gene_ids import examples
+from genetempo.data.gene_ids import examples
 from genetempo.io import headings
 from genetempo.io.cells import is_numeric, numbers, read_body, texts
 from genetempo.io.headings import (

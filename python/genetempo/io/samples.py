@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from genetempo.files import naming, read_text, suffix
-from genetempo.frames import joined
-from genetempo.gene_ids import examples
+from genetempo.data.files import naming, read_text, suffix
+from genetempo.data.frames import joined
+from genetempo.data.gene_ids import examples
 from genetempo.io import headings
 from genetempo.io.design import with_sheet
 from genetempo.io.formats import read_sheet, read_tables, sheet_texts
@@ -21,7 +21,7 @@ from genetempo.io.headings import find_heading
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from genetempo.files import Source
+    from genetempo._typing import Source
     from genetempo.io.table import Table
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from genetempo.io import headings
 
 if TYPE_CHECKING:
-    from genetempo.kernels.arguments import Floats
+    from genetempo._typing import Floats
 
 
 @dataclass

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from genetempo.gene_ids import examples
+from genetempo.data.gene_ids import examples
+from genetempo.data.time_labels import parse_label
 from genetempo.io import headings
 from genetempo.io.cells import is_numeric, numbers, read_body, texts
 from genetempo.io.headings import (
@@ -23,7 +24,6 @@ from genetempo.io.headings import (
 )
 from genetempo.io.layout import NoTableError
 from genetempo.io.table import Table, without_stray_rows
-from genetempo.time_labels import parse_label
 
 if TYPE_CHECKING:
     from genetempo.io.layout import Layout, Row

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from genetempo.kernels.arguments import Floats, Indices, as_floats
+from genetempo._typing import Floats, Indices
+from genetempo.kernels.arguments import as_floats
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence

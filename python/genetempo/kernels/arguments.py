@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import operator
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-Floats: TypeAlias = "NDArray[np.float64]"
-Indices: TypeAlias = "NDArray[np.intp]"
-Mask: TypeAlias = "NDArray[np.bool_]"
-Seed: TypeAlias = "int | np.random.Generator | None"
+    from genetempo._typing import Floats, Seed
 
 _FLOAT64 = np.dtype(np.float64)
 _REAL_KINDS = "biuf"

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from genetempo import _core
-from genetempo.kernels.arguments import Floats, Mask, allocate, as_floats, as_matrix
+from genetempo._typing import Floats, Mask
+from genetempo.kernels.arguments import allocate, as_floats, as_matrix
 from genetempo.kernels.settings import Control, control
 
 if TYPE_CHECKING:

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from genetempo import _core
-from genetempo.kernels.arguments import Floats, Mask
+from genetempo._typing import Floats, Mask
 from genetempo.kernels.pairwise import neighbors
 from genetempo.kernels.settings import control
 
 if TYPE_CHECKING:
-    from genetempo.kernels.warping import DtwOptions
+    from genetempo._typing import DtwOptions
 
 _DONORS = 20
 # A donor may be this many times as far away as the nearest, by DTW.
@@ -43,12 +43,12 @@ def by_donors(values: Floats, rough: Floats, threads: int | None, *, warp: bool)
     """The mean of the nearest genes, weighted by one over their distance; by DTW if `warp`."""
     gappy, count = np.flatnonzero(np.isnan(values).any(axis=1)), min(_DONORS + 1, len(values))
     if warp:
-        rows, squares = neighbors(
-            rough, count, "dtw", queries=rough[gappy], threads=threads, **_WARP
-        )
+        rows, squares = neighbors(rough, count, "dtw", _WARP, queries=rough[gappy], threads=threads)
         distances = np.sqrt(squares)
     else:
-        rows, distances = neighbors(rough, count, queries=values[gappy], threads=threads)
+        rows, distances = neighbors(
+            rough, count, "euclidean", {}, queries=values[gappy], threads=threads
+        )
     distances[rows == gappy[:, None]] = np.inf
     if warp:
         distances[distances > _RELATIVE_RADIUS * distances.min(axis=1, keepdims=True)] = np.inf

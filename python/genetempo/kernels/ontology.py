@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from genetempo import _core
-from genetempo.kernels.arguments import Floats, allocate
+from genetempo._typing import Floats
+from genetempo.kernels.arguments import allocate
 from genetempo.kernels.settings import control
 
 

@@ -5,14 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from genetempo import _core
-from genetempo.kernels.arguments import (
-    Floats,
-    Seed,
-    as_count,
-    as_floats,
-    as_matrix,
-    as_seed,
-)
+from genetempo._typing import Floats, Seed
+from genetempo.kernels.arguments import as_count, as_floats, as_matrix, as_seed
 from genetempo.kernels.settings import control
 
 if TYPE_CHECKING:

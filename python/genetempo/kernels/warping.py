@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from genetempo import _core
-from genetempo.kernels.arguments import Floats, Indices, as_floats, as_matrix
+from genetempo._typing import DtwOptions, Floats, Indices
+from genetempo.kernels.arguments import as_floats, as_matrix
 from genetempo.kernels.pairwise import as_series
 from genetempo.kernels.settings import control
 
@@ -13,20 +14,6 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from numpy.typing import ArrayLike
-
-
-class DtwOptions(TypedDict, total=False):
-    """The options of every form of DTW; `genetempo.dtw` describes them."""
-
-    cost: str
-    steps: str
-    radius: int | None
-    itakura: float | None
-    open_begin: bool | Literal["a", "b", "both"]
-    open_end: bool | Literal["a", "b", "both"]
-    penalty: float
-    derivative: bool
-    normalize: bool
 
 
 class Alignment(NamedTuple):
@@ -55,12 +42,6 @@ def align_costs(cost_matrix: ArrayLike, options: DtwOptions) -> Alignment:
     return Alignment(*_core.align_costs(as_matrix(cost_matrix, "cost_matrix"), options))
 
 
-def align_all(
-    series: Sequence[Any], *, threads: int | None = None, **options: Unpack[DtwOptions]
-) -> list[Alignment]:
-    """Aligns every two series in one parallel call, in the order of `pdist`.
-
-    Each series is 1-D or genes x times. The options are those of `dtw`.
-    """
+def align_all(series: Sequence[Any], options: DtwOptions, threads: int | None) -> list[Alignment]:
     aligned = _core.align_all(as_series(series, "series"), options, control(threads))
     return [Alignment(*fields) for fields in aligned]

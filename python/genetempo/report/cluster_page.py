@@ -15,7 +15,7 @@ from genetempo.report.page import Page, Section, picture
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from genetempo.evaluation.objects import Objects
+    from genetempo.preprocess.rows import Objects
 
 
 def cluster_page(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from genetempo.kernels.pairwise import pdist
+from genetempo.distances.pairwise import pdist
 from genetempo.report import evaluation_plots as plots
 from genetempo.report import references
 from genetempo.report.page import Page, Picture, Section, picture
@@ -14,7 +14,7 @@ from genetempo.report.page import Page, Picture, Section, picture
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from genetempo.evaluation.objects import Objects
+    from genetempo.preprocess.rows import Objects
 
 _MOST_MAPPED = 300
 GAPS = "Where values were missing, each pair used the points it shares."

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from genetempo.evaluation.ranking import options_of
-from genetempo.kernels.pairwise import pdist
-from genetempo.kernels.separation import isa
+from genetempo.distances.pairwise import pdist
+from genetempo.distances.ranking import options_of
+from genetempo.distances.separation import isa
 from genetempo.report import evaluation_plots as plots
 from genetempo.report import references
 from genetempo.report.distances_page import GAPS
@@ -18,8 +18,8 @@ from genetempo.report.page import Page, Picture, Section, picture
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from genetempo.evaluation.comparison import MetricComparison
-    from genetempo.evaluation.objects import Objects
+    from genetempo.distances.comparison import MetricComparison
+    from genetempo.preprocess.rows import Objects
 
 _MOST_PICTURED_SETS = 4
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from genetempo.course import zscore
-from genetempo.evaluation.objects import Objects
+from genetempo.data.summaries import zscore
 from genetempo.kernels.separation import condensed
+from genetempo.preprocess.rows import Objects
 from genetempo.report import style
 from genetempo.report.style import plain, time_label
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from genetempo.alignment import CourseAlignment
+from genetempo.distances.alignment import CourseAlignment
 from genetempo.report import style
 from genetempo.report.style import MOST_NAMED, plain, time_label
 

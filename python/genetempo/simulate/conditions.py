@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from genetempo.course import TimeCourse
-from genetempo.kernels.arguments import Floats, Indices, Seed, as_count, as_floats
+from genetempo._typing import Floats, Indices, Seed
+from genetempo.data.course import TimeCourse
+from genetempo.kernels.arguments import as_count, as_floats
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

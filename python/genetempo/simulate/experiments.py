@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from genetempo.course import TimeCourse, zscore
-from genetempo.experiments import common_genes
-from genetempo.kernels.arguments import Floats, Seed, as_count
-from genetempo.kernels.warping import DtwOptions, align_pair
+from genetempo._typing import DtwOptions, Floats, Seed
+from genetempo.data.course import TimeCourse
+from genetempo.data.summaries import zscore
+from genetempo.kernels.arguments import as_count
+from genetempo.kernels.warping import align_pair
+from genetempo.preprocess.experiments import common_genes
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence

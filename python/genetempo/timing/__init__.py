@@ -1,1 +1,1 @@
-"""Hidden Markov models, and which condition responds first."""
+"""Under which condition genes respond first."""

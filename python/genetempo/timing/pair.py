@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr
 
-from genetempo.harmonics import fit_harmonic
+from genetempo.hmm.feature_states import contrast, fit_features
 from genetempo.kernels.permutation import periodicity_test
-from genetempo.timing.feature_states import contrast, fit_features
+from genetempo.stats.harmonics import fit_harmonic
 from genetempo.timing.responses import FEWEST_GENES, find_responses, half_rise_times, shared_times
 
 if TYPE_CHECKING:
-    from genetempo.course import TimeCourse
-    from genetempo.kernels.arguments import Floats, Seed
-    from genetempo.timing.feature_states import FeatureFit
+    from genetempo._typing import Floats, Seed
+    from genetempo.data.course import TimeCourse
+    from genetempo.hmm.feature_states import FeatureFit
 
 ALPHA = 0.05
 # The paper's threshold: replicates differ by about 0.5.

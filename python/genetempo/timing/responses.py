@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from genetempo.interpolation import resample
+from genetempo.preprocess.interpolation import resample
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from genetempo.course import TimeCourse
-    from genetempo.kernels.arguments import Floats, Indices
+    from genetempo._typing import Floats, Indices
+    from genetempo.data.course import TimeCourse
 
 FEWEST_GENES = 6
 """Fewer cannot reach p < 0.05, however well they agree."""

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from genetempo.experiments import common_genes, named_courses
-from genetempo.gene_ids import ABSENT, as_gene_list, examples
-from genetempo.progress import counted
-from genetempo.timing.feature_states import fit_features
+from genetempo.data.gene_ids import ABSENT, as_gene_list, examples
+from genetempo.hmm.feature_states import fit_features
+from genetempo.preprocess.experiments import common_genes, named_courses
+from genetempo.results.progress import counted
 from genetempo.timing.ordering import order_conditions
 from genetempo.timing.pair import compare_phases, compare_responses, feature_table
 from genetempo.timing.responses import as_log_ratios, find_responses, from_one_origin
@@ -21,9 +21,9 @@ from genetempo.timing.responses import as_log_ratios, find_responses, from_one_o
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from genetempo.course import TimeCourse
-    from genetempo.experiments import Courses
-    from genetempo.kernels.arguments import Seed
+    from genetempo._typing import Seed
+    from genetempo.data.course import TimeCourse
+    from genetempo.preprocess.experiments import Courses
 
 MOST_CONDITIONS = 100
 

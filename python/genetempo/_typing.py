@@ -1,0 +1,58 @@
+"""Type aliases. The choices are `Literal`s, so that a misspelt one fails in the editor."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict
+
+if TYPE_CHECKING:
+    from os import PathLike
+
+    import numpy as np
+    from numpy.typing import NDArray
+
+Floats: TypeAlias = "NDArray[np.float64]"
+Indices: TypeAlias = "NDArray[np.intp]"
+Mask: TypeAlias = "NDArray[np.bool_]"
+Seed: TypeAlias = "int | np.random.Generator | None"
+Source: TypeAlias = "str | PathLike[str]"
+
+Scale: TypeAlias = Literal["log_ratio", "log", "linear", "counts"]
+ScaleChoice: TypeAlias = Literal["auto", Scale]
+Imputation: TypeAlias = Literal["regression", "knn", "dtw", "linear"]
+FusionMethod: TypeAlias = Literal["template", "chain"]
+ClusterMethod: TypeAlias = Literal["kmedoids", "average", "complete", "single", "weighted", "ward"]
+Namespace: TypeAlias = Literal["BP", "MF", "CC"]
+TermMeasure: TypeAlias = Literal["resnik", "lin", "wang"]
+Response: TypeAlias = Literal["auto", "pulse", "sustained"]
+Metric: TypeAlias = Literal[
+    "pearson", "correlation", "spearman", "kendall", "kendall_a", "goodman_kruskal",
+    "weighted_goodman_kruskal", "rank_magnitude", "jackknife", "cosine", "euclidean",
+    "sqeuclidean", "manhattan", "cityblock", "chebyshev", "minkowski", "sts", "lss", "yr1", "ys1",
+    "dtw",
+]  # fmt: skip
+Cost: TypeAlias = Literal["euclidean", "sqeuclidean", "manhattan", "chebyshev", "pearson", "cosine"]
+Steps: TypeAlias = Literal[
+    "symmetric1", "symmetric2", "asymmetric", "symmetricP05", "symmetricP1", "symmetricP2",
+    "asymmetricP0", "asymmetricP05", "asymmetricP1", "asymmetricP2",
+]  # fmt: skip
+
+
+class DtwOptions(TypedDict, total=False):
+    """The options of every form of DTW; `genetempo.dtw` describes them."""
+
+    cost: Cost
+    steps: Steps
+    radius: int | None
+    itakura: float | None
+    open_begin: bool | Literal["a", "b", "both"]
+    open_end: bool | Literal["a", "b", "both"]
+    penalty: float
+    derivative: bool
+    normalize: bool
+
+
+class MetricOptions(DtwOptions, total=False):
+    """The options of any metric; `genetempo.pdist` describes them."""
+
+    min_overlap: int
+    p: float

@@ -1,0 +1,1 @@
+"""Clusters by any metric, and their consensus."""

@@ -1,0 +1,1 @@
+"""`TimeCourse` and what it rests on: samples, gene ids, units, time labels, scale."""

@@ -1,0 +1,131 @@
+"""Honours the labels of pandas objects, without importing pandas."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from genetempo.data.gene_ids import ABSENT, GeneIndex, as_gene_list, examples
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from numpy.typing import NDArray
+
+    from genetempo._typing import Floats, Indices
+
+_MOST_UNNAMED_TIMES = 100
+
+
+def _is_course(table: Any) -> bool:
+    return hasattr(type(table), "gene_index")
+
+
+def row_ids(table: Any) -> Any:
+    """A course's genes or a pandas object's index; None for anything else."""
+    return table.index if hasattr(table, "iloc") else getattr(table, "genes", None)
+
+
+def is_counted(ids: Any) -> bool:
+    """Whether these are the row numbers that pandas gives in the absence of ids."""
+    return hasattr(ids, "step")
+
+
+def _find(own: Any, wanted: Any) -> Indices | None:
+    if own is None or wanted is None or len(set(names := as_gene_list(own))) < len(names):
+        return None
+    return GeneIndex(names).rows(as_gene_list(wanted))
+
+
+def reordered(table: Any, ids: Any, axis: int = 0) -> Any:
+    """A pandas object that has just these ids, in their order. Anything else stays as it is."""
+    own = table.axes[axis] if hasattr(table, "iloc") and axis < table.ndim else None
+    found = _find(own, ids)
+    is_permuted = found is not None and sorted(found) == list(range(table.shape[axis]))
+    return table.take(found, axis=axis) if is_permuted else table
+
+
+def with_columns_of(first: Any, second: Any, metric: str) -> Any:
+    """`second` in the order of columns and the unit of time of `first`, for `metric` to compare."""
+    if _is_course(first) and _is_course(second):
+        if str(metric).lower() == "dtw":
+            return second
+        own, other = first.times, (second := second.in_unit(first.unit)).times
+        if own.shape != other.shape or not np.allclose(own, other, 1e-9, 0):
+            raise ValueError("the two courses have different times; only 'dtw' compares those")
+        return second
+    if not (hasattr(first, "columns") and hasattr(second, "columns")):
+        return second
+    second = reordered(second, first.columns, axis=1)
+    names = {name for name in first.columns if isinstance(name, str)}
+    pairs = zip(first.columns, second.columns, strict=False)
+    moved = [other for own, other in pairs if other in names and other != own]
+    if moved and str(metric).lower() != "dtw":
+        raise ValueError(
+            f"the two tables share only some columns, and {examples(moved)} are in other places; "
+            "keep the shared columns, or pass arrays to match by position"
+        )
+    return second
+
+
+def check_same_genes(series: Any, name: str) -> None:
+    """In a list of series, those that carry gene ids must agree on them."""
+    is_list = isinstance(series, list | tuple) or (
+        type(series) is np.ndarray and series.dtype == object and series.ndim == 1
+    )
+    if is_list and len({item.genes for item in series if hasattr(item, "genes")}) > 1:
+        raise ValueError(f"the courses in {name} differ in their genes; use common_genes first")
+
+
+def joined(table: Any, ids: Any, name: str) -> Any:
+    """The rows of a pandas object for these ids. Where either side has none, order counts."""
+    own = table.index if hasattr(table, "iloc") else None
+    if is_counted(own) or is_counted(ids) or (found := _find(own, ids)) is None:
+        return reordered(table, ids)
+    if lacking := [str(wanted) for wanted, at in zip(ids, found, strict=True) if at == ABSENT]:
+        raise ValueError(
+            f"nothing in {name} is for {examples(lacking)}; its ids are "
+            f"{examples(as_gene_list(table.index))}. Pass an array to match by position"
+        )
+    return table.take(found)
+
+
+def joined_square(matrix: Any, ids: Any, name: str) -> Any:
+    """`joined` for both sides of a DataFrame of distances."""
+    if not hasattr(matrix, "columns") or matrix.shape[0] != matrix.shape[1]:
+        return matrix
+    square = reordered(matrix, matrix.index, axis=1).set_axis(matrix.index, axis=1)
+    return joined(joined(square, ids, name).T, ids, name).T
+
+
+def column_times(table: Any) -> Floats | None:
+    """A course's times, or a DataFrame's columns if they are increasing times."""
+    if _is_course(table):
+        times: Floats = table.times
+        return times
+    columns = getattr(table, "columns", None)
+    if not getattr(columns, "is_monotonic_increasing", False) or columns is None:
+        return None
+    # Genes numbered 0, 1, 2 or by Entrez id are many or evenly counted, and times are neither.
+    are_few = len(columns) <= _MOST_UNNAMED_TIMES and not is_counted(columns)
+    are_times = columns.dtype.kind in "iuf" and (columns.name == "time" or are_few)
+    return columns.to_numpy(float) if are_times and columns.is_unique else None
+
+
+def as_classes(labels: Iterable[Any], count: int) -> NDArray[np.int64]:
+    """A number per label, once it is sure that there are pairs within and between classes."""
+    given = list(labels)
+    if len(given) != count:
+        shown = ", ".join(map(str, given[:3]))
+        raise ValueError(f"there are {len(given)} labels ({shown}, ...) for {count} objects")
+    numbers: dict[Any, int] = {}
+    classes = np.array([numbers.setdefault(label, len(numbers)) for label in given], np.int64)
+    if absent := [n for label, n in numbers.items() if str(label) in ("nan", "None", "<NA>", "")]:
+        raise ValueError(f"object {np.argmax(classes == absent[0])} has no label; leave it out")
+    if len(numbers) == 1:
+        raise ValueError(f"there is one class only ({given[0]}); at least two are needed")
+    if len(numbers) == count:
+        shown = ", ".join(map(str, given[:3]))
+        raise ValueError(f"no two objects share a class ({shown}, ...); are these ids?")
+    return classes

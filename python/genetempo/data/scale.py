@@ -1,0 +1,125 @@
+"""Recognises what expression values measure, and brings them to a log scale."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from genetempo._typing import Floats
+
+SCALES = ("auto", "log_ratio", "log", "linear", "counts")
+LOG_SCALES = ("log_ratio", "log")
+
+# No logged intensity is this large: 2**40 exceeds any scanner's or sequencer's range.
+_LARGEST_LOG = 40
+# With this added, Poisson noise has an SD of at most 0.26 in log2, whatever the count.
+PSEUDOCOUNT = 8
+_LEAST_DISPERSION = 1e-3
+_SAMPLED_GENES = 1000
+_MOST_BELOW_BACKGROUND = 0.3
+FEWEST_GENES_FOR_DEPTH = 50
+
+
+def check_scale(scale: str) -> str:
+    if scale not in SCALES:
+        raise ValueError(f"unknown scale {scale!r}; choose from {', '.join(SCALES)}")
+    return scale
+
+
+def _signed_scale(values: Floats) -> str:
+    """Levels can be negative too: log CPM, and intensities less their background."""
+    sample = values[:: -(-len(values) // _SAMPLED_GENES)]
+    sample = sample[~np.isnan(sample).all(axis=1)]
+    if not sample.size:
+        return "log_ratio"
+    low, high = np.nanquantile(sample, [0.01, 0.99])
+    if high > max(_LARGEST_LOG, -10 * low) and (sample < 0).mean() < _MOST_BELOW_BACKGROUND:
+        return "linear"
+    # Ratios start near 0, and levels far from it, compared with how much they move.
+    first = sample[np.arange(len(sample)), np.isfinite(sample).argmax(axis=1)]
+    movement = np.median(np.nanmean(np.abs(sample - first[:, None]), axis=1))
+    return "log" if np.median(np.abs(first)) > max(1, 3 * movement) else "log_ratio"
+
+
+def detect_scale(values: Floats) -> str:
+    """Values around 0 are log ratios, whole numbers counts, and a long right tail is linear."""
+    if (values[:100] < 0).any() or (values < 0).any():
+        return _signed_scale(values)
+    observed = values[~np.isnan(values)]
+    if observed.size == 0:
+        return "log"
+    is_whole = observed == np.rint(observed)
+    if is_whole.all():
+        return "counts"
+    if observed.max() > _LARGEST_LOG:
+        # Estimated counts are whole wherever a gene's reads are unambiguous.
+        are_estimates = observed.min() == 0 and is_whole[observed > 0].mean() > 1 / 3
+        return "counts" if are_estimates else "linear"
+    low, middle, high = np.quantile(observed, [0.01, 0.5, 0.99])
+    are_ratios = low > 0 and 0.8 < middle < 1.25 and high - middle > 1.2 * (middle - low)
+    is_skewed = ((observed - observed.mean()) ** 3).mean() > 2 * observed.std() ** 3
+    # log(x + 1) has a long tail too, but it starts at 0.
+    return "linear" if are_ratios or (is_skewed and observed.min() > 0) else "log"
+
+
+def size_factors(counts: Floats) -> Floats:
+    """Each sample's depth, as the median ratio to the genes' geometric means.
+
+    It is 1 for an empty sample, and for all if the genes are too few to tell depth from response.
+    """
+    filled, factors = ~np.isnan(counts).all(axis=0), np.ones(counts.shape[1])
+    if len(counts) < FEWEST_GENES_FOR_DEPTH or not filled.any():
+        return factors
+    counts = counts[:, filled]
+    logs = np.log(counts[(counts > 0).any(axis=1) & ~(counts <= 0).any(axis=1)])
+    depths = np.log(np.maximum(np.nanmean(counts, axis=0), 1e-9))
+    if not np.isnan(logs).all(axis=0).any():
+        # A gene with gaps is averaged over other samples than the rest, so this takes rounds.
+        for _ in range(3 if np.isnan(logs).any() else 1):
+            levels = np.nanmean(logs - depths, axis=1, keepdims=True)
+            depths = np.nanmedian(logs - levels, axis=0)
+    factors[filled] = np.exp(depths - depths.mean())
+    return factors
+
+
+def _offset(values: Floats, scale: str) -> float:
+    if scale == "counts":
+        return PSEUDOCOUNT
+    if not (values == 0).any():
+        return 0
+    # Zeros lie below detection, so the low end of what was detected sets the noise floor.
+    detected = values[values > 0]
+    return float(np.quantile(detected, 0.1)) if detected.size else 1
+
+
+class LogScale:
+    """Log2 of linear values, or of counts normalised for depth, after adding an offset."""
+
+    def __init__(self, values: Floats, scale: str, depths: Floats | None = None) -> None:
+        if (values < 0).mean() > _MOST_BELOW_BACKGROUND * (scale == "linear"):
+            raise ValueError(f"scale is '{scale}', but some values are negative, as log ratios are")
+        values = np.maximum(values, 0)
+        self.offset, self.depths = _offset(values, scale), np.ones(values.shape[1])
+        if scale == "counts":
+            self.depths = size_factors(values) if depths is None else depths
+        self.logs: Floats = np.log2(values / self.depths + self.offset)
+
+    def undo(self, logs: Floats) -> Floats:
+        """Back to the values' own scale, at the usual depth."""
+        return np.maximum(np.exp2(logs) - self.offset, 0)
+
+
+def count_reliability(counts: Floats, depths: Floats) -> Floats:
+    """Per gene, the factor that shrinks its logs until Poisson noise is no larger than the usual.
+
+    The usual noise is the well-covered genes' variance beyond Poisson, their dispersion.
+    """
+    observed = np.maximum((~np.isnan(counts)).sum(axis=1), 1)
+    normalised, shot = counts / depths, float(np.mean(1 / depths))
+    means = np.nansum(normalised, axis=1) / observed
+    variances = np.nansum((normalised - means[:, None]) ** 2, axis=1) / np.maximum(observed - 1, 1)
+    covered = means >= np.median(means)
+    excess = (variances - shot * means)[covered] / np.maximum(means[covered], 1) ** 2
+    dispersion = max(float(np.median(excess)), _LEAST_DISPERSION)
+    poisson = shot * means / (means + PSEUDOCOUNT) ** 2
+    reliability: Floats = np.sqrt(dispersion / (dispersion + poisson))
+    return reliability

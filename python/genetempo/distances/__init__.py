@@ -1,0 +1,1 @@
+"""Distances on labelled input, and which of them suits a data set."""

@@ -1,0 +1,108 @@
+"""Distance matrices and nearest neighbours of arrays, DataFrames and courses."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Unpack
+
+from genetempo._typing import Metric, MetricOptions
+from genetempo.data.frames import check_same_genes, column_times, with_columns_of
+from genetempo.kernels import pairwise
+from genetempo.kernels.pairwise import Neighbors
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+
+def _times(given: ArrayLike | None, first: Any, second: Any = None) -> ArrayLike | None:
+    if given is not None:
+        return given
+    own = column_times(first)
+    return column_times(second) if own is None else own
+
+
+def pdist(
+    X: Any,
+    metric: Metric = "euclidean",
+    *,
+    times: ArrayLike | None = None,
+    out: NDArray[Any] | None = None,
+    threads: int | None = None,
+    **options: Unpack[MetricOptions],
+) -> NDArray[Any]:
+    """The distance between every two rows of `X`.
+
+    Args:
+        X: An object per row; NaN is a missing value. `"dtw"` also takes a list of series of any
+            lengths, each 1-D or genes x times.
+        metric: One of `metrics()`, or SciPy's `correlation` or `cityblock`.
+        times: The time of each column. `"sts"` uses it; a `TimeCourse` brings its own.
+        out: A float64 or float32 array to fill, such as a `numpy.memmap`.
+        threads: At most this many; by default all cores.
+        **options: `min_overlap`, the fewest shared points for a pair not to be NaN; `p` for
+            `"minkowski"`; for `"dtw"`, the options of `dtw`.
+
+    Returns:
+        The n (n - 1) / 2 distances, condensed in SciPy's order.
+
+    Example:
+        >>> gt.pdist([[0, 0], [3, 4], [0, 1]], "manhattan")
+        array([7., 1., 6.])
+    """
+    check_same_genes(X, "X")
+    return pairwise.pdist(X, metric, options, times=_times(times, X), out=out, threads=threads)
+
+
+def cdist(
+    XA: Any,
+    XB: Any,
+    metric: Metric = "euclidean",
+    *,
+    times: ArrayLike | None = None,
+    out: NDArray[Any] | None = None,
+    threads: int | None = None,
+    **options: Unpack[MetricOptions],
+) -> NDArray[Any]:
+    """The distance from each row of `XA` to each row of `XB`. The arguments are `pdist`'s.
+
+    Returns:
+        A row for each of `XA`, and a column for each of `XB`.
+
+    Example:
+        >>> gt.cdist([[0, 0]], [[3, 4], [0, 1]])
+        array([[5., 1.]])
+    """
+    check_same_genes(XA, "XA")
+    check_same_genes(XB, "XB")
+    XB = with_columns_of(XA, XB, metric)
+    times = _times(times, XA, XB)
+    return pairwise.cdist(XA, XB, metric, options, times=times, out=out, threads=threads)
+
+
+def neighbors(
+    X: Any,
+    k: int,
+    metric: Metric = "euclidean",
+    *,
+    queries: Any = None,
+    times: ArrayLike | None = None,
+    threads: int | None = None,
+    **options: Unpack[MetricOptions],
+) -> Neighbors:
+    """The `k` rows of `X` nearest to each query, without holding the distance matrix.
+
+    By default the queries are the rows of `X`, and none is its own neighbour. Ties go to the lower
+    index. The other arguments are `pdist`'s.
+
+    Returns:
+        `indices` and `distances`, a row per query, nearest first. Where fewer than `k` distances
+        are defined, a row ends in index -1 and distance NaN.
+
+    Example:
+        >>> gt.neighbors([[0, 0], [3, 4], [0, 1]], 1).indices.ravel()
+        array([2, 2, 0])
+    """
+    check_same_genes(X, "X")
+    check_same_genes(queries, "queries")
+    X = with_columns_of(queries, X, metric)
+    times = _times(times, queries, X)
+    return pairwise.neighbors(X, k, metric, options, queries=queries, times=times, threads=threads)

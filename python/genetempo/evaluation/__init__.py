@@ -1,1 +1,0 @@
-"""Which distance suits a data set, and clustering with it."""

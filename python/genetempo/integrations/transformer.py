@@ -1,0 +1,79 @@
+"""A scikit-learn transformer for the neighbour graph under any metric."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from genetempo.data.frames import column_times, row_ids, with_columns_of
+from genetempo.distances.pairwise import neighbors
+from genetempo.kernels.arguments import as_count, as_matrix
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from numpy.typing import ArrayLike
+
+
+class NeighborsTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """The sparse graph that estimators with `metric="precomputed"`, UMAP and scanpy take.
+
+    It follows scikit-learn's `KNeighborsTransformer`: a fitted row is its own nearest neighbour,
+    stored as an explicit 0, and in "distance" mode each row has one entry more for that.
+
+    Args:
+        n_neighbors: Per row.
+        mode: "distance" or "connectivity".
+        metric: Any of `metrics()`.
+        metric_params: The metric's options and `times`, as in `pdist`.
+        threads: At most this many; the result does not depend on it.
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        mode: str = "distance",
+        metric: str = "euclidean",
+        metric_params: Mapping[str, Any] | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.n_neighbors, self.mode, self.metric = n_neighbors, mode, metric
+        self.metric_params, self.threads = metric_params, threads
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Keeps a copy of the rows among which neighbours are sought."""
+        self.rows_ = as_matrix(X, "X").copy()
+        self.n_samples_fit_, self.n_features_in_ = self.rows_.shape
+        self.times_ = column_times(X)
+        # One row keeps the labels that later tables are matched to.
+        self._labelled = X.take([0]) if row_ids(X) is not None and len(self.rows_) else None
+        return self
+
+    def transform(self, X: ArrayLike) -> csr_matrix[np.float64]:
+        """X's rows x the fitted rows, nearest first; a pair without a distance has no entry."""
+        check_is_fitted(self, "rows_")
+        if self.mode not in ("distance", "connectivity"):
+            raise ValueError(f"mode must be 'distance' or 'connectivity', not {self.mode!r}")
+        count = as_count(self.n_neighbors, "n_neighbors") + (self.mode == "distance")
+        options = {"times": self.times_, "threads": self.threads, **(self.metric_params or {})}
+        indices, distances = neighbors(
+            self.rows_,
+            count,
+            self.metric,
+            queries=as_matrix(with_columns_of(self._labelled, X, self.metric), "X"),
+            **options,
+        )
+        found = np.isfinite(distances)
+        entries = distances[found] if self.mode == "distance" else np.ones(found.sum())
+        starts = np.r_[0, found.sum(axis=1).cumsum()]
+        return csr_matrix((entries, indices[found], starts), (len(indices), len(self.rows_)))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

@@ -1,0 +1,1 @@
+"""The Gene Ontology: terms, annotations and similarity."""

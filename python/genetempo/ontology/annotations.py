@@ -1,0 +1,84 @@
+"""Genes' terms in the Gene Ontology, from GAF files."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from genetempo.data.files import naming, read_text
+from genetempo.data.gene_ids import as_gene_list
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from genetempo._typing import Source
+
+_FEWEST_GAF_COLUMNS = 11
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Annotations:
+    """Genes' terms, by the genes' database ids.
+
+    Attributes:
+        terms: As the file gives them, without the NOT and ND rows.
+        names: Each gene's id, symbol and synonyms, in that order.
+    """
+
+    terms: dict[str, set[str]]
+    names: dict[str, list[str]]
+
+    @cached_property
+    def _owners(self) -> dict[str, str]:
+        claims: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for gene, names in self.names.items():
+            for rank, name in enumerate(names):
+                # The first synonym is by convention the systematic name, and outranks the rest.
+                claims[name.casefold()][min(rank, 3)].add(gene)
+        best = {name: ranks[min(ranks)] for name, ranks in claims.items() if name}
+        return {name: genes.pop() for name, genes in best.items() if len(genes) == 1}
+
+    def find(self, gene: str) -> str | None:
+        """The database id for an id, symbol or synonym in any case; None if unknown or shared."""
+        return self._owners.get(gene.casefold())
+
+    def __repr__(self) -> str:
+        return f"Annotations({len(self.terms)} genes)"
+
+
+def read_gaf(
+    path: Source, *, evidence: Iterable[str] | None = None, exclude: Iterable[str] = ()
+) -> Annotations:
+    """Reads GAF 2.x annotations, gzipped or not. NOT and ND rows are always dropped.
+
+    Args:
+        path: The file.
+        evidence: Keep only these evidence codes, such as ["IDA", "IMP"].
+        exclude: Drop these, such as ["IEA"].
+    """
+    wanted = None if evidence is None else {code.upper() for code in as_gene_list(evidence)}
+    unwanted = {"ND", *(code.upper() for code in as_gene_list(exclude))}
+    terms, names = defaultdict(set), {}
+    with naming(path):
+        for number, line in enumerate(read_text(path).split("\n"), 1):
+            if line.startswith("!") or not line.strip():
+                continue
+            cells = line.split("\t")
+            if len(cells) < _FEWEST_GAF_COLUMNS:
+                raise ValueError(
+                    f"line {number} has {len(cells)} tab-separated columns; GAF has 15 or 17"
+                )
+            _, gene, symbol, qualifier, term, _, code = cells[:7]
+            if gene not in names:
+                names[gene] = [gene, symbol, *map(str.strip, cells[10].split("|"))]
+            if (
+                code not in unwanted
+                and (wanted is None or code in wanted)
+                and "NOT" not in qualifier.upper().split("|")
+            ):
+                terms[gene].add(term)
+        if not terms:
+            raise ValueError("holds no annotations" + " with the chosen evidence" * bool(names))
+    return Annotations(dict(terms), names)

@@ -1,0 +1,148 @@
+"""Biological distances between genes, and the genes under a term."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from genetempo.data.gene_ids import as_gene_list, examples
+from genetempo.kernels.ontology import ontology_distances
+from genetempo.ontology.annotations import Annotations, read_gaf
+from genetempo.ontology.terms import NAMESPACES, Ontology, read_obo
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    import pandas as pd
+
+    from genetempo._typing import Floats, Source
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GoDistances:
+    """What `go_distances` returns.
+
+    Attributes:
+        genes: The annotated ones, in the given order and spelling.
+        distances: Between them, condensed, from 0 to 1.
+        dropped: The genes without an annotation in the namespace.
+    """
+
+    genes: list[str]
+    distances: Floats
+    dropped: list[str]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The square matrix."""
+        import pandas as pd
+        from scipy.spatial.distance import squareform
+
+        return pd.DataFrame(
+            squareform(self.distances), pd.Index(self.genes, name="gene"), self.genes
+        )
+
+    def __repr__(self) -> str:
+        return f"GoDistances({len(self.genes)} genes; {len(self.dropped)} unannotated dropped)"
+
+
+class Numbered(NamedTuple):
+    """One namespace's annotated terms and their ancestors, numbered with parents first."""
+
+    numbers: dict[str, int]
+    parents: list[list[tuple[int, float]]]
+    terms_of: dict[str, list[int]]
+
+
+def _loaded(
+    ontology: Ontology | Source, annotations: Annotations | Source
+) -> tuple[Ontology, Annotations]:
+    return (
+        ontology if isinstance(ontology, Ontology) else read_obo(ontology),
+        annotations if isinstance(annotations, Annotations) else read_gaf(annotations),
+    )
+
+
+# Numbering takes longer than the distances between a thousand genes, so the last is kept.
+@lru_cache(maxsize=1)
+def numbered(ontology: Ontology, annotations: Annotations, namespace: str) -> Numbered:
+    namespace = NAMESPACES.get(namespace.upper(), namespace)
+    own = {id_: term for id_, term in ontology.terms.items() if term.namespace == namespace}
+    if not own:
+        raise ValueError(
+            f"the ontology has no namespace {namespace!r}; use {', '.join(NAMESPACES)}"
+        )
+    current = {
+        gene: {ontology.aliases.get(id_, id_) for id_ in ids} & own.keys()
+        for gene, ids in annotations.terms.items()
+    }
+    needed = set().union(*current.values())
+    for id_ in reversed(own):
+        if id_ in needed:
+            needed.update(own[id_].parents)
+    numbers = {id_: number for number, id_ in enumerate(id_ for id_ in own if id_ in needed)}
+    parents = [[(numbers[p], weight) for p, weight in own[id_].parents.items()] for id_ in numbers]
+    terms_of = {gene: sorted(numbers[id_] for id_ in ids) for gene, ids in current.items() if ids}
+    return Numbered(numbers, parents, terms_of)
+
+
+def go_distances(
+    genes: Iterable[object],
+    ontology: Ontology | Source,
+    annotations: Annotations | Source,
+    *,
+    namespace: str = "BP",
+    measure: str = "resnik",
+    threads: int | None = None,
+) -> GoDistances:
+    """One minus the best-match average of the similarities between two genes' terms.
+
+    Args:
+        genes: Ids, symbols or synonyms, in any letter case. Unannotated ones are dropped.
+        ontology: An OBO file, or what `read_obo` gave.
+        annotations: A GAF file, or what `read_gaf` gave. All its genes count towards the terms'
+            information content.
+        namespace: "BP", "MF" or "CC".
+        measure: "resnik", divided by the log of the number of genes; "lin"; or "wang".
+        threads: At most this many; the result does not depend on it.
+    """
+    ontology, annotations = _loaded(ontology, annotations)
+    given, (_, parents, terms_of) = as_gene_list(genes), numbered(ontology, annotations, namespace)
+    found = {gene: terms_of.get(annotations.find(gene) or "") for gene in given}
+    annotated = {gene: terms for gene, terms in found.items() if terms}
+    if not annotated:
+        theirs = ["/".join(filter(None, names[:3])) for names in annotations.names.values()]
+        raise ValueError(
+            f"the annotations match none of the genes in namespace {namespace}: the genes are "
+            f"{examples(given)}, and the annotations are of {examples(theirs)}"
+        )
+    corpus, sets = list(terms_of.values()), list(annotated.values())
+    distances = ontology_distances(parents, corpus, sets, measure, threads)
+    return GoDistances(
+        list(annotated), distances, [gene for gene in found if gene not in annotated]
+    )
+
+
+def genes_under(
+    term: str,
+    ontology: Ontology | Source,
+    annotations: Annotations | Source,
+    *,
+    among: Iterable[object] | None = None,
+) -> list[str]:
+    """The genes annotated to a term or to any of its descendants.
+
+    Args:
+        term: An id such as "GO:0006950", or a name such as "response to stress".
+        ontology: An OBO file, or what `read_obo` gave.
+        annotations: A GAF file, or what `read_gaf` gave.
+        among: Choose from these, such as a course's genes, and keep their spelling. Without it
+            the result holds the annotations' own ids.
+    """
+    ontology, annotations = _loaded(ontology, annotations)
+    terms = ontology.under(term)
+    terms |= {alias for alias, id_ in ontology.aliases.items() if id_ in terms}
+    members = dict.fromkeys(gene for gene, own in annotations.terms.items() if own & terms)
+    if among is None:
+        return list(members)
+    return [gene for gene in as_gene_list(among) if annotations.find(gene) in members]

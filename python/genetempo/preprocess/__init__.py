@@ -1,0 +1,1 @@
+"""The one way from a user's data to an analysis."""

@@ -1,0 +1,1 @@
+"""What every analysis gives: notes, provenance, and the stored form."""

@@ -1,0 +1,1 @@
+"""Tests, models and false discovery rates that the analyses share."""
