@@ -77,6 +77,7 @@ def everything(_=None):
     return [bits(kernel(1)()) for kernel in KERNELS.values()]
 
 def workers():
+    time.sleep(0.2)  # a thread names itself once it runs
     names = (open(f"/proc/self/task/{task}/comm").read() for task in os.listdir("/proc/self/task"))
     return sum(name.startswith("genetempo") for name in names)
 """
@@ -142,6 +143,8 @@ def test_ctrl_c_stops_every_kernel_and_leaves_it_usable():
     # The delay is counted in the caller's own CPU time, which a busy machine stretches little.
     # The bound is loose: a kernel that never looks would take seconds.
     program = """
+        # A background job inherits SIGINT as ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         expected = everything()
         for name, kernel in KERNELS.items():
             job, clock, sent = kernel(60), time.pthread_getcpuclockid(threading.get_ident()), []
