@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -100,3 +101,43 @@ def tumours():
     return pd.DataFrame(values, samples, [f"g{n}" for n in range(40)]), pd.Series(
         [*"ABC"] * 10, samples
     )
+
+
+@pytest.fixture
+def named_files(small, tmp_path, monkeypatch):
+    """Small stand-ins for the files that the examples name, in the working folder."""
+    monkeypatch.chdir(tmp_path)
+    course = small.courses[0].take(range(60))
+    course.to_frame().to_csv("alpha.tsv", sep="\t")
+    terms = ["process", "response to stress", "growth", "transport"]
+    Path("go.obo").write_text(
+        "".join(
+            f"[Term]\nid: GO:{n}\nname: {name}\nnamespace: biological_process\n"
+            + "is_a: GO:0\n" * (n > 0)
+            for n, name in enumerate(terms)
+        )
+    )
+    Path("sgd.gaf").write_text(
+        "".join(
+            f"DB\t{gene}\t{gene}\t\tGO:{1 + n % 3}\tref\tIDA\t\tP\t\t\tgene\ttaxon:1\t2020\tDB\n"
+            for n, gene in enumerate(course.genes)
+        )
+    )
+    yield
+    plt.close("all")
+
+
+@pytest.fixture(scope="session")
+def replicated():
+    """Counts of two strains at six times in three cultures; the mutant is 30 minutes later."""
+    rng = np.random.default_rng(0)
+    times, cultures = np.tile([0, 15, 30, 60, 90, 120], 3), np.repeat([*"abc"], 6)
+    levels = rng.lognormal(4.5, 1.5, (300, 1))
+    heights = rng.choice([-3, 3], (300, 1)) * (np.arange(300) < 60)[:, None]
+    onsets, courses = rng.uniform(10, 50, (300, 1)), []
+    for name, delay in [("wt", 0), ("mut", 30)]:
+        means = levels * 2 ** (heights / (1 + np.exp((onsets + delay - times) / 8)))
+        counts = rng.negative_binomial(50, 50 / (50 + means * rng.uniform(0.5, 2, 18)))
+        genes = [f"g{n}" for n in range(300)]
+        courses.append(gt.TimeCourse(counts, times, genes, name, "min", replicates=cultures))
+    return courses

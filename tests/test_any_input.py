@@ -6,8 +6,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from hypothesis.extra.numpy import arrays
 
 import genetempo as gt
@@ -149,7 +148,7 @@ def named_errors_only():
             last = pytest.ExceptionInfo.from_exception(error).traceback[-1]
             statement = str(last.statement)
             if "genetempo" not in last.path.parts or not (
-                "raise" in statement or "_core." in statement
+                "raise" in statement or "core_" in statement
             ):
                 raise
 

@@ -1,10 +1,13 @@
 """The manual's examples run, its links lead somewhere, and it lists every public name."""
 
+import doctest
+import inspect
 import re
 import shlex
 from pathlib import Path
 
-import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
 import pytest
 
 import genetempo as gt
@@ -17,30 +20,6 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-
-
-@pytest.fixture
-def named_files(small, tmp_path, monkeypatch):
-    """Small stand-ins for the files that the examples name, in the working folder."""
-    monkeypatch.chdir(tmp_path)
-    course = small.courses[0].take(range(60))
-    course.to_frame().to_csv("alpha.tsv", sep="\t")
-    terms = ["process", "response to stress", "growth", "transport"]
-    Path("go.obo").write_text(
-        "".join(
-            f"[Term]\nid: GO:{n}\nname: {name}\nnamespace: biological_process\n"
-            + "is_a: GO:0\n" * (n > 0)
-            for n, name in enumerate(terms)
-        )
-    )
-    Path("sgd.gaf").write_text(
-        "".join(
-            f"DB\t{gene}\t{gene}\t\tGO:{1 + n % 3}\tref\tIDA\t\tP\t\t\tgene\ttaxon:1\t2020\tDB\n"
-            for n, gene in enumerate(course.genes)
-        )
-    )
-    yield
-    plt.close("all")
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
@@ -72,3 +51,25 @@ def test_links_lead_somewhere(page):
 def test_the_reference_has_every_public_name():
     words = set(re.findall(r"\w+", (ROOT / "docs/api.md").read_text()))
     assert set(gt.__all__) | set(gt.plots.__all__) <= words | {"__version__"}
+
+
+PUBLIC = {
+    f"{module.__name__}.{name}": getattr(module, name)
+    for module, names in [
+        (gt, gt.__all__),
+        (gt.simulate, gt.simulate.__all__),
+        (gt.dask, ["cdist", "neighbors"]),
+    ]
+    for name in names
+    if inspect.isfunction(getattr(module, name)) or inspect.isclass(getattr(module, name))
+}
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_docstrings_say_what_comes_back_and_their_examples_run(name, named_files):
+    text = inspect.getdoc(PUBLIC[name])
+    if inspect.isfunction(PUBLIC[name]):
+        assert "Returns:" in text
+        assert ">>>" in text
+    example = doctest.DocTestParser().get_doctest(text, {"gt": gt, "np": np, "pd": pd}, name, "", 0)
+    assert doctest.DocTestRunner().run(example).failed == 0

@@ -1,4 +1,4 @@
-"""Fuse, compare and time gene-expression time courses.
+"""Find, fuse, time and cluster the genes that change in expression time courses.
 
 Importing this package loads NumPy alone; what needs more loads on first use.
 """
@@ -7,63 +7,109 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from genetempo._core import __version__
-from genetempo.data.course import TimeCourse
-from genetempo.distances.alignment import CourseAlignment, align, align_all, dtw
-from genetempo.distances.pairwise import cdist, neighbors, pdist
-from genetempo.distances.separation import ibsa, isa
-from genetempo.kernels.aggregation import aggregate, aggregation_trace
-from genetempo.kernels.hmm import forward_backward, viterbi
-from genetempo.kernels.pairwise import metrics
-from genetempo.kernels.permutation import periodicity_test, regulation_test
+from genetempo._typing import DtwOptions, Metric, MetricOptions
+from genetempo.exceptions import GenetempoWarning, InvertedSignError, NoTimesError
+from genetempo.kernels.aggregation import AggregationTrace, aggregate, aggregation_trace
+from genetempo.kernels.hmm import BestPath, Posteriors, forward_backward, viterbi
+from genetempo.kernels.pairwise import Neighbors, metrics
+from genetempo.kernels.permutation import (
+    PeriodicityResult,
+    RegulationResult,
+    periodicity_test,
+    regulation_test,
+)
+from genetempo.kernels.separation import RocCurve, ThresholdAreas
 from genetempo.kernels.settings import settings
 from genetempo.kernels.warping import Alignment
-from genetempo.preprocess.experiments import common_genes
+from genetempo.results.notes import Note
+from genetempo.results.state import (
+    restore as _restore,  # noqa: F401
+    store_tuples as _store_tuples,
+)
 
 if TYPE_CHECKING:
     from genetempo import simulate
     from genetempo.clustering.consensus import consensus
     from genetempo.clustering.partition import cluster
+    from genetempo.clustering.workflow import Clustering, find_clusters
+    from genetempo.data.course import TimeCourse
+    from genetempo.distances.alignment import CourseAlignment, align, align_all, dtw
     from genetempo.distances.comparison import MetricComparison, compare_metrics
+    from genetempo.distances.evaluation import Evaluation, evaluate_metrics
+    from genetempo.distances.nearest import Distances, find_distances
+    from genetempo.distances.pairwise import cdist, neighbors, pdist
     from genetempo.distances.ranking import rank_metrics
+    from genetempo.distances.separation import ibsa, isa
     from genetempo.fusion.periods import estimate_period
     from genetempo.fusion.result import Fusion
-    from genetempo.fusion.sign import InvertedSignError
     from genetempo.fusion.workflow import fuse
+    from genetempo.hmm.estimator import Monitor
     from genetempo.hmm.gaussian import GaussianHMM
     from genetempo.hmm.timing_hmm import TimingHMM
+    from genetempo.integrations import dask as dask
     from genetempo.integrations.transformer import NeighborsTransformer
     from genetempo.io.courses import read, read_experiments
     from genetempo.io.samples import read_pvalues, read_samples
     from genetempo.ontology.annotations import Annotations, read_gaf
     from genetempo.ontology.similarity import GoDistances, genes_under, go_distances
     from genetempo.ontology.terms import Ontology, read_obo
+    from genetempo.preprocess.experiments import common_genes
     from genetempo.preprocess.imputation import impute
     from genetempo.preprocess.pasting import paste
     from genetempo.report import plots
+    from genetempo.report.pages import write_report
+    from genetempo.results.provenance import Provenance
+    from genetempo.results.result import Result
+    from genetempo.results.saving import save
+    from genetempo.simulate.conditions import PairedSequences
+    from genetempo.simulate.experiments import Simulation
+    from genetempo.storage.loading import load
     from genetempo.timing.workflow import Timing, compare_timing
 
 _LAZY_MODULES = {"dask": "integrations.dask", "plots": "report.plots", "simulate": "simulate"}
 _LAZY_NAMES = {
     "Annotations": "ontology.annotations",
+    "Clustering": "clustering.workflow",
+    "CourseAlignment": "distances.alignment",
+    "Distances": "distances.nearest",
+    "Evaluation": "distances.evaluation",
     "Fusion": "fusion.result",
     "GaussianHMM": "hmm.gaussian",
     "GoDistances": "ontology.similarity",
-    "InvertedSignError": "fusion.sign",
     "MetricComparison": "distances.comparison",
+    "Monitor": "hmm.estimator",
     "NeighborsTransformer": "integrations.transformer",
     "Ontology": "ontology.terms",
+    "PairedSequences": "simulate.conditions",
+    "Provenance": "results.provenance",
+    "Result": "results.result",
+    "Simulation": "simulate.experiments",
+    "TimeCourse": "data.course",
     "Timing": "timing.workflow",
     "TimingHMM": "hmm.timing_hmm",
+    "align": "distances.alignment",
+    "align_all": "distances.alignment",
+    "cdist": "distances.pairwise",
     "cluster": "clustering.partition",
+    "common_genes": "preprocess.experiments",
     "compare_metrics": "distances.comparison",
     "compare_timing": "timing.workflow",
     "consensus": "clustering.consensus",
+    "dtw": "distances.alignment",
     "estimate_period": "fusion.periods",
+    "evaluate_metrics": "distances.evaluation",
+    "find_clusters": "clustering.workflow",
+    "find_distances": "distances.nearest",
     "fuse": "fusion.workflow",
     "genes_under": "ontology.similarity",
     "go_distances": "ontology.similarity",
+    "ibsa": "distances.separation",
     "impute": "preprocess.imputation",
+    "isa": "distances.separation",
+    "load": "storage.loading",
+    "neighbors": "distances.pairwise",
     "paste": "preprocess.pasting",
+    "pdist": "distances.pairwise",
     "rank_metrics": "distances.ranking",
     "read": "io.courses",
     "read_experiments": "io.courses",
@@ -71,19 +117,43 @@ _LAZY_NAMES = {
     "read_obo": "ontology.terms",
     "read_pvalues": "io.samples",
     "read_samples": "io.samples",
+    "save": "results.saving",
+    "write_report": "report.pages",
 }
 
 __all__ = [
+    "AggregationTrace",
     "Alignment",
     "Annotations",
+    "BestPath",
+    "Clustering",
     "CourseAlignment",
+    "Distances",
+    "DtwOptions",
+    "Evaluation",
     "Fusion",
     "GaussianHMM",
+    "GenetempoWarning",
     "GoDistances",
     "InvertedSignError",
+    "Metric",
     "MetricComparison",
+    "MetricOptions",
+    "Monitor",
+    "Neighbors",
     "NeighborsTransformer",
+    "NoTimesError",
+    "Note",
     "Ontology",
+    "PairedSequences",
+    "PeriodicityResult",
+    "Posteriors",
+    "Provenance",
+    "RegulationResult",
+    "Result",
+    "RocCurve",
+    "Simulation",
+    "ThresholdAreas",
     "TimeCourse",
     "Timing",
     "TimingHMM",
@@ -100,6 +170,9 @@ __all__ = [
     "consensus",
     "dtw",
     "estimate_period",
+    "evaluate_metrics",
+    "find_clusters",
+    "find_distances",
     "forward_backward",
     "fuse",
     "genes_under",
@@ -107,6 +180,7 @@ __all__ = [
     "ibsa",
     "impute",
     "isa",
+    "load",
     "metrics",
     "neighbors",
     "paste",
@@ -121,18 +195,35 @@ __all__ = [
     "read_pvalues",
     "read_samples",
     "regulation_test",
+    "save",
     "settings",
     "simulate",
     "viterbi",
+    "write_report",
 ]
 
+_store_tuples(
+    AggregationTrace,
+    Alignment,
+    BestPath,
+    Neighbors,
+    PeriodicityResult,
+    Posteriors,
+    RegulationResult,
+    RocCurve,
+    ThresholdAreas,
+)
 
-def __getattr__(name: str) -> object:
-    if name in _LAZY_MODULES:
-        return import_module(f"{__name__}.{_LAZY_MODULES[name]}")
-    if name in _LAZY_NAMES:
-        return getattr(import_module(f"{__name__}.{_LAZY_NAMES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+# A type checker that saw this function would accept any name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name in _LAZY_MODULES:
+            return import_module(f"{__name__}.{_LAZY_MODULES[name]}")
+        if name in _LAZY_NAMES:
+            module = import_module(f"{__name__}.{_LAZY_NAMES[name]}")
+            return globals().setdefault(name, getattr(module, name))
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

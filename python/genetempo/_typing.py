@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from os import PathLike
 
     import numpy as np
+    import pandas as pd
     from numpy.typing import NDArray
 
 Floats: TypeAlias = "NDArray[np.float64]"
@@ -15,6 +17,7 @@ Indices: TypeAlias = "NDArray[np.intp]"
 Mask: TypeAlias = "NDArray[np.bool_]"
 Seed: TypeAlias = "int | np.random.Generator | None"
 Source: TypeAlias = "str | PathLike[str]"
+Tables: TypeAlias = "Mapping[str, pd.DataFrame | NDArray[Any]]"
 
 Scale: TypeAlias = Literal["log_ratio", "log", "linear", "counts"]
 ScaleChoice: TypeAlias = Literal["auto", Scale]

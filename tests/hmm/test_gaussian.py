@@ -3,8 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from hmmlearn import hmm as hmmlearn
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 

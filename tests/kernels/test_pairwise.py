@@ -22,10 +22,11 @@ def test_every_form_and_thread_count_agrees(metric, shape):
     rows = np.random.default_rng(0).integers(len(X), size=(20, 2))
     assert_allclose([gt.pdist(X[pair], metric)[0] for pair in rows], full[*rows.T], atol=1e-12)
 
+    any_overlap = {} if metric == "dtw" else {"min_overlap": 1}
     assert_array_equal(gt.cdist(X, X[5], metric, threads=3), full[:, 5:6])
-    assert_nearest(gt.neighbors(X, 7, metric, queries=X[:3], threads=3), full[:3])
+    assert_nearest(gt.neighbors(X, 7, metric, queries=X[:3], threads=3, **any_overlap), full[:3])
     np.fill_diagonal(full, np.nan)
-    assert_nearest(gt.neighbors(X, 7, metric, threads=3), full)
+    assert_nearest(gt.neighbors(X, 7, metric, threads=3, **any_overlap), full)
 
 
 def assert_nearest(found, square):
@@ -41,7 +42,7 @@ def assert_nearest(found, square):
 def test_neighbors_of_sorted_rows_with_many_ties(k, metric, unit):
     X = table(7, 1600, 4, ties=True, gaps=0.05) * unit
     X = X[X[:, 0].argsort()]
-    full = gt.cdist(X, X, metric)
+    full = gt.cdist(X, X, metric, min_overlap=3)
     assert_nearest(gt.neighbors(X, k, metric, queries=X[::2], threads=3), full[::2])
     np.fill_diagonal(full, np.nan)
     assert_nearest(gt.neighbors(X, k, metric, threads=3), full)

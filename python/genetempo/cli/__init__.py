@@ -2,22 +2,31 @@
 
 from __future__ import annotations
 
+import warnings
+
 import click
 
 from genetempo._core import __version__
 from genetempo.cli.compare import cluster, distances
 from genetempo.cli.evaluate import evaluate
+from genetempo.cli.flags import with_flags
 from genetempo.cli.fuse import demo, fuse
 from genetempo.cli.timing import timing
+from genetempo.exceptions import GenetempoWarning
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         """Turns bad input into a message and exit status 1."""
         try:
-            return super().invoke(ctx)
+            # A command prints its notes, the doubtful ones among them.
+            with warnings.catch_warnings(action="ignore", category=GenetempoWarning):
+                return super().invoke(ctx)
         except (ValueError, TypeError, OSError, MemoryError) as error:
-            raise click.ClickException(str(error) or "out of memory") from error
+            command = self.commands.get(ctx.invoked_subcommand or "", self)
+            raise click.ClickException(
+                with_flags(str(error), command) or "out of memory"
+            ) from error
 
 
 @click.group(

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
-import numpy as np
 
 import genetempo as gt
+from genetempo._typing import ClusterMethod, Metric
 from genetempo.cli.options import INPUT, METRIC, metric_options, reading, rows_option, running
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-# As text, a larger matrix takes minutes to write and opens in no spreadsheet.
-_MOST_AS_TEXT, _MOST_AS_ARRAY = 2000, 30_000
-_AMPLE_OVERLAP = 20
 _TOP = click.option(
     "--top", type=click.IntRange(2), help="Keep only this many of the most variable rows."
 )
@@ -40,7 +37,7 @@ _TOP = click.option(
 @running()
 def distances(
     file: Path,
-    metric: str,
+    metric: Metric,
     options: dict[str, Any],
     count: int,
     rows: str | None,
@@ -58,41 +55,12 @@ def distances(
     \b
         genetempo distances alpha.tsv --metric dtw --option radius=2 --out distances
     """
-    import pandas as pd
-
-    from genetempo.cli.objects import read_one
     from genetempo.cli.results import deliver
-    from genetempo.report.distances_page import distances_page
-    from genetempo.results.progress import kernel_progress
+    from genetempo.io.collection import read_one
 
-    objects, _ = read_one(file, rows, top, **how_to_read)
-    if metric != "dtw" and np.isnan(objects.values).any():
-        # Among thousands of rows, some would be nearest by a chance match on a few points.
-        points = objects.values.shape[1]
-        options = {
-            "min_overlap": min(points - points // 3 * (points > 3), _AMPLE_OVERLAP)
-        } | options
-    values, ids, arguments = objects.values, objects.ids, {"times": objects.times, **options}
-    with kernel_progress("neighbours"):
-        indices, apart = gt.neighbors(values, min(count, len(ids) - 1), metric, **arguments)
-    row, rank = np.nonzero(indices >= 0)
-    nearest = pd.DataFrame(
-        {"rank": rank + 1, "neighbor": ids[indices[row, rank]], "distance": apart[row, rank]},
-        ids[row],
-    )
-    results: dict[str, Any] = {"neighbors": nearest}
-    with kernel_progress("distances"):
-        if len(ids) <= _MOST_AS_TEXT:
-            results["distances"] = pd.DataFrame(
-                gt.cdist(values, values, metric, **arguments), ids, list(ids)
-            )
-        elif len(ids) <= _MOST_AS_ARRAY:
-            condensed = np.empty(len(ids) * (len(ids) - 1) // 2, np.float32)
-            results |= {
-                "distances": gt.pdist(values, metric, out=condensed, **arguments),
-                "rows": ids.to_frame(index=False),
-            }
-    deliver(distances_page(objects, metric, options, nearest), results)
+    X, _ = read_one(file, rows, **how_to_read)
+    scale = how_to_read["scale"]
+    deliver(gt.find_distances(X, metric, k=count, top=top, scale=scale, progress=True, **options))
 
 
 @click.command()
@@ -117,7 +85,7 @@ def distances(
 @metric_options
 @click.option(
     "--method",
-    type=click.Choice(["kmedoids", "average", "complete", "single", "weighted", "ward"]),
+    type=click.Choice(get_args(ClusterMethod)),
     default="kmedoids",
     show_default=True,
 )
@@ -131,9 +99,9 @@ def distances(
 def cluster(
     file: Path,
     count: int | None,
-    metrics: tuple[str, ...],
+    metrics: tuple[Metric, ...],
     options: dict[str, Any],
-    method: str,
+    method: ClusterMethod,
     labels: Path | None,
     rows: str | None,
     top: int | None,
@@ -147,25 +115,20 @@ def cluster(
     \b
         genetempo cluster fused/fused.tsv -k 5 --out clusters
     """
-    import pandas as pd
-
-    from genetempo.cli.objects import read_one
     from genetempo.cli.results import deliver
-    from genetempo.report.cluster_page import cluster_page
-    from genetempo.results.progress import counted
+    from genetempo.io.collection import read_one
 
-    objects, classes = read_one(file, rows, top, labels, **how_to_read)
-    members = {}
-    for metric in counted(dict.fromkeys(metrics), "metrics", show=True):
-        members[metric] = gt.cluster(objects, count, metric, method, rng=seed, **options)
-        count = members[metric].attrs["k"]
-    found = members[metrics[0]]
-    table = pd.DataFrame({"cluster": found.to_numpy()}, objects.ids)
-    if len(members) > 1 and count:
-        found = gt.consensus(members, count, rng=seed)
-        table = table.assign(
-            cluster=found.to_numpy(), **{name: own.to_numpy() for name, own in members.items()}
-        )
-    if classes is not None:
-        table["class"] = classes.to_numpy()
-    deliver(cluster_page(objects, found, members, method, options, classes), {"clusters": table})
+    X, classes = read_one(file, rows, labels, **how_to_read)
+    clustering = gt.find_clusters(
+        X,
+        count,
+        metrics,
+        method,
+        labels=classes,
+        top=top,
+        scale=how_to_read["scale"],
+        rng=seed,
+        progress=True,
+        **options,
+    )
+    deliver(clustering)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
 import genetempo as gt
+from genetempo._typing import Metric, Namespace, TermMeasure
 from genetempo.cli.options import INPUT, METRIC, gene_ontology, reading, running
 
 if TYPE_CHECKING:
@@ -31,13 +32,13 @@ def _shares(
 @gene_ontology
 @click.option(
     "--namespace",
-    type=click.Choice(["BP", "MF", "CC"], case_sensitive=False),
+    type=click.Choice(get_args(Namespace), case_sensitive=False),
     default="BP",
     show_default=True,
 )
 @click.option(
     "--measure",
-    type=click.Choice(["resnik", "lin", "wang"]),
+    type=click.Choice(get_args(TermMeasure)),
     default="resnik",
     show_default=True,
     help="The similarity of two terms.",
@@ -80,11 +81,11 @@ def evaluate(
     labels: Path | None,
     ontology: Path | None,
     annotations: Path | None,
-    namespace: str,
-    measure: str,
+    namespace: Namespace,
+    measure: TermMeasure,
     exclude_evidence: tuple[str, ...],
     top: int,
-    metrics: tuple[str, ...],
+    metrics: tuple[Metric, ...],
     noise: list[float],
     repeats: int,
     out: Path,
@@ -103,49 +104,28 @@ def evaluate(
     """
     if (ontology is None) != (annotations is None) or (ontology and labels):
         raise click.UsageError("give --labels, or both --ontology and --annotations")
-    import pandas as pd
-
-    from genetempo.cli.objects import read_objects
     from genetempo.cli.results import deliver
-    from genetempo.data.files import naming
-    from genetempo.report.evaluation_page import evaluation_page, roc_picture
+    from genetempo.io.collection import read_rows
 
-    go = (
-        (gt.read_obo(ontology), gt.read_gaf(annotations, exclude=exclude_evidence))
-        if ontology and annotations
-        else None
-    )
-    rankings: dict[str, pd.DataFrame] = {}
-    pictures = {}
+    data, classes = {}, {}
     for path in files:
-        for name, (objects, classes) in read_objects(
-            path, "genes" if go else "samples", labels, **how_to_read
-        ).items():
-            name, reference = f"{path}: {name}" if name in rankings else name, None
-            with naming(path):
-                if go:
-                    objects = objects.most_variable(top)
-                    reference = gt.go_distances(
-                        objects.ids, *go, namespace=namespace, measure=measure
-                    )
-                elif classes is None:
-                    raise ValueError(
-                        "holds no classes; give --labels, or --ontology and --annotations"
-                    )
-                rankings[name] = gt.rank_metrics(
-                    objects,
-                    labels=classes,
-                    reference=reference,
-                    noise=noise,
-                    repeats=repeats,
-                    metrics=metrics or None,
-                    rng=seed,
-                    progress=True,
-                )
-            if classes is not None and len(files) == 1:
-                pictures[name] = roc_picture(objects, classes, rankings[name])
-    tables = {"scores": pd.concat(rankings, names=["data_set"]).reset_index("data_set")}
-    comparison = gt.compare_metrics(rankings) if len(rankings) > 1 else None
-    if comparison:
-        tables["ranks"] = comparison.table
-    deliver(evaluation_page(rankings, pictures, comparison), tables)
+        found = read_rows(path, "genes" if ontology else "samples", labels, **how_to_read)
+        for own_name, (X, known) in found.items():
+            name = f"{path}: {own_name}" if own_name in data else own_name
+            data[name], classes[name] = X, known
+    evaluation = gt.evaluate_metrics(
+        data,
+        labels=None if ontology else classes,
+        ontology=ontology,
+        annotations=annotations and gt.read_gaf(annotations, exclude=exclude_evidence),
+        namespace=namespace,
+        measure=measure,
+        top=top,
+        noise=noise,
+        repeats=repeats,
+        metrics=metrics or None,
+        scale=how_to_read["scale"],
+        rng=seed,
+        progress=True,
+    )
+    deliver(evaluation)

@@ -3,29 +3,23 @@
 from __future__ import annotations
 
 import shlex
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
 import genetempo as gt
-from genetempo.cli.options import INPUT, CountOrFraction, reading, running, settings_by_name
+from genetempo._typing import FusionMethod, Imputation
+from genetempo.cli.options import (
+    INPUT,
+    CountOrFraction,
+    gene_ids,
+    reading,
+    running,
+    settings_by_name,
+)
 
 if TYPE_CHECKING:
     from pathlib import Path
-
-    import pandas as pd
-
-
-def _tables(fusion: gt.Fusion) -> dict[str, pd.DataFrame]:
-    return {
-        "fused": fusion.to_frame(),
-        "spread": fusion.spread.to_frame(),
-        "selection": fusion.selection,
-        "experiments": fusion.experiments.loc[fusion.order],
-        "distances": fusion.distances[0],
-        "dropped": fusion.dropped,
-    }
 
 
 @click.command()
@@ -44,7 +38,7 @@ def _tables(fusion: gt.Fusion) -> dict[str, pd.DataFrame]:
 @click.option("--genes", type=INPUT, help="Select the genes listed in this file instead.")
 @click.option(
     "--method",
-    type=click.Choice(["template", "chain"]),
+    type=click.Choice(get_args(FusionMethod)),
     default="template",
     show_default=True,
     help="How to merge; chain is the published method.",
@@ -71,7 +65,7 @@ def _tables(fusion: gt.Fusion) -> dict[str, pd.DataFrame]:
 )
 @click.option(
     "--imputation",
-    type=click.Choice(["regression", "knn", "dtw", "linear"]),
+    type=click.Choice(get_args(Imputation)),
     default="regression",
     show_default=True,
 )
@@ -87,6 +81,7 @@ def _tables(fusion: gt.Fusion) -> dict[str, pd.DataFrame]:
 @click.option(
     "--no-flip", is_flag=True, help="Keep every sign as given, even if one looks inverted."
 )
+@gene_ids
 @reading
 @running()
 def fuse(
@@ -95,14 +90,16 @@ def fuse(
     top: float | None,
     genes: Path | None,
     fdr: float | None,
-    method: str,
+    method: FusionMethod,
     periods: dict[str, Any],
     pvalues: Path | None,
     min_experiments: int | None,
-    imputation: str,
+    imputation: Imputation,
     all_genes: bool,
     flip: tuple[str, ...],
     no_flip: bool,
+    ids: Path | None,
+    min_shared: float,
     out: Path,
     seed: int,
     threads: int | None,
@@ -123,6 +120,7 @@ def fuse(
     courses = read_all(files, **how_to_read)
     # A period without a name is that of every experiment that has none of its own.
     usual = {str(course.name): periods.get("", "auto") for course in courses}
+    named = {name: period for name, period in periods.items() if name}
     try:
         fusion = gt.fuse(
             courses,
@@ -131,13 +129,13 @@ def fuse(
             genes=read_genes(genes) if genes else None,
             fdr=fdr,
             method=method,
-            periods=usual | {name: period for name, period in periods.items() if name}
-            if periods
-            else None,
+            periods=usual | named if periods else None,
             pvalues=gt.read_pvalues(pvalues) if pvalues else None,
             min_experiments=min_experiments,
             imputation=imputation,
             flip=flip if flip or no_flip else None,
+            ids=ids,
+            min_shared=min_shared,
             rng=seed,
             progress=True,
         )
@@ -145,10 +143,7 @@ def fuse(
         remedy = " ".join(f"--flip {shlex.quote(name)}" for name in error.remedy)
         message = f"{error.finding}. Add {remedy} to negate, or --no-flip to keep all as given"
         raise click.ClickException(message) from error
-    from genetempo.report.fusion_page import fusion_page
-
-    everything = {"all_genes": fusion.carry().to_frame()} if all_genes else {}
-    deliver(fusion_page(fusion), _tables(fusion) | everything)
+    deliver(fusion, {"all_genes": fusion.carry().to_frame()} if all_genes else {})
 
 
 @click.command()
@@ -160,16 +155,12 @@ def demo(out: Path, seed: int, threads: int | None) -> None:
         genetempo demo --out demo
     """
     from genetempo.cli.results import deliver
-    from genetempo.report.fusion_page import fusion_page
 
     simulation = gt.simulate.cell_cycle(rng=seed)
     fusion = gt.fuse(simulation.courses, rng=seed)
-    page, found = fusion_page(fusion), len(set(fusion.ranked) & set(simulation.regulated))
-    truth = (
-        f" The data are simulated: {found} of the {len(simulation.regulated)} truly periodic "
+    found = len(set(fusion.ranked) & set(simulation.regulated))
+    remark = (
+        f"The data are simulated: {found} of the {len(simulation.regulated)} truly periodic "
         "genes are among those selected."
     )
-    deliver(
-        replace(page, finding=page.finding + truth),
-        {**_tables(fusion), "truth": simulation.truth.to_frame()},
-    )
+    deliver(fusion, {"truth": simulation.truth.to_frame()}, remark)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import click
 
-from genetempo import _core
+from genetempo._typing import Metric
 from genetempo.data.scale import SCALES
 from genetempo.kernels.settings import settings
+from genetempo.preprocess.experiments import MIN_SHARED
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -18,9 +19,7 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound="Callable[..., Any]")
 
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
-METRIC = click.Choice(
-    [name for names, _ in _core.metrics() for name in names], case_sensitive=False
-)
+METRIC = click.Choice(get_args(Metric), case_sensitive=False)
 
 
 def _all(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -89,6 +88,23 @@ def reading(command: Command) -> Command:
             metavar="NAME",
             multiple=True,
             help="Use only this experiment. Repeat for more.",
+        ),
+    )(command)
+
+
+def gene_ids(command: Command) -> Command:
+    return _all(
+        click.option(
+            "--ids",
+            type=INPUT,
+            help="Translate gene ids: a table of old and new, such as orthologues, or a GAF file.",
+        ),
+        click.option(
+            "--min-shared",
+            type=click.FloatRange(0, 1),
+            default=MIN_SHARED,
+            show_default=True,
+            help="The share of the smaller experiment's genes that any other must have.",
         ),
     )(command)
 

@@ -2,41 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import genetempo as gt
-from genetempo.cli.options import INPUT, gene_ontology, reading, running
+from genetempo.cli.options import INPUT, gene_ids, gene_ontology, reading, running
 
 if TYPE_CHECKING:
     from pathlib import Path
-
-    import pandas as pd
-
-
-def _tables(result: gt.Timing) -> dict[str, pd.DataFrame]:
-    import pandas as pd
-
-    tiers = {name: rank for rank, tier in enumerate(result.order, 1) for name in tier}
-    order = result.delays[list(tiers)].to_frame().assign(rank=list(tiers.values()))
-    genes = pd.concat(result.genes, names=["a", "b"]).reset_index(["a", "b"])
-    tables = {"pairs": result.pairs, "order": order, "genes": genes}
-    if result.features:
-        means = {
-            pair: table.set_axis(["mean_a", "mean_b"], axis=1)
-            for pair, table in result.features.items()
-        }
-        tables["features"] = pd.concat(means, names=["a", "b"]).reset_index()
-    return tables | ({} if result.joint is None else {"joint": result.joint})
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=INPUT)
 @click.option("--genes", type=INPUT, help="Look only among the genes listed in this file.")
 @click.option(
-    "--term", help="Look only among the genes under this Gene Ontology term, by id or name."
+    "--term",
+    multiple=True,
+    help="Look only among the genes under this Gene Ontology term, by id or name. Repeat for more.",
 )
 @gene_ontology
 @click.option("--period", type=float, help="For cyclic data: compare phases at this period.")
@@ -48,17 +31,20 @@ def _tables(result: gt.Timing) -> dict[str, pd.DataFrame]:
     help="The log ratio at which a gene counts as responding.",
 )
 @click.option("--joint", is_flag=True, help="Also fit one model over all conditions.")
+@gene_ids
 @reading
 @running()
 def timing(
     files: tuple[Path, ...],
     genes: Path | None,
-    term: str | None,
+    term: tuple[str, ...],
     ontology: Path | None,
     annotations: Path | None,
     period: float | None,
     threshold: float,
     joint: bool,
+    ids: Path | None,
+    min_shared: float,
     out: Path,
     seed: int,
     threads: int | None,
@@ -71,27 +57,23 @@ def timing(
     \b
         genetempo timing heat.tsv dtt.tsv --unit min --out timing
     """
-    if len({term is None, ontology is None, annotations is None}) > 1:
+    if len({not term, ontology is None, annotations is None}) > 1:
         raise click.UsageError("--term, --ontology and --annotations go together")
     from genetempo.cli.results import deliver
     from genetempo.io.collection import read_all, read_genes
 
-    courses, notes = read_all(files, **how_to_read), []
-    wanted = read_genes(genes) if genes else None
-    if term and ontology and annotations:
-        among = wanted or dict.fromkeys(gene for course in courses for gene in course.genes)
-        if not (wanted := gt.genes_under(term, ontology, annotations, among=among)):
-            raise ValueError(f"none of the genes is annotated under {term!r}")
-        notes.append(f"used the {len(wanted)} genes under {term!r}")
     result = gt.compare_timing(
-        courses,
-        genes=wanted,
+        read_all(files, **how_to_read),
+        genes=read_genes(genes) if genes else None,
+        term=term or None,
+        ontology=ontology,
+        annotations=annotations,
         period=period,
         threshold=threshold,
         joint=joint,
+        ids=ids,
+        min_shared=min_shared,
         rng=seed,
         progress=True,
     )
-    from genetempo.report.timing_page import timing_page
-
-    deliver(timing_page(replace(result, notes=notes + result.notes)), _tables(result))
+    deliver(result)

@@ -11,6 +11,7 @@ from genetempo.clustering.partition import LEFT_OUT, by_size
 from genetempo.data.frames import is_counted, reordered, row_ids
 from genetempo.data.gene_ids import GeneIndex, all_genes, as_gene_list
 from genetempo.kernels.arguments import as_count, as_seed
+from genetempo.results.result import recorded
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -38,6 +39,7 @@ def _as_table(partitions: Iterable[Any] | pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(dict(enumerate(map(list, given))), given[0].index if are_named else None)
 
 
+@recorded
 def consensus(partitions: Iterable[Any] | pd.DataFrame, k: int, *, rng: Seed = 0) -> pd.Series:
     """One partition into `k` clusters from several, numbered from 0 for the largest.
 
@@ -48,11 +50,19 @@ def consensus(partitions: Iterable[Any] | pd.DataFrame, k: int, *, rng: Seed = 0
             id. A label of -1 or NaN abstains, and an object that has only those gets -1.
         k: The number of clusters.
         rng: A seed or a NumPy generator, for k-means.
+
+    Returns:
+        A cluster number per object.
+
+    Example:
+        >>> gt.consensus([[0, 0, 0, 1, 1], [5, 5, 5, 2, 2], [0, 0, 1, 1, 1]], 2).tolist()
+        [0, 0, 0, 1, 1]
     """
     from scipy.linalg import svd
     from sklearn.cluster import KMeans
 
-    table, k = _as_table(partitions), as_count(k, "k")
+    table = _as_table(partitions)
+    k = as_count(k, "k")
     codes = [pd.factorize(labels.mask(labels == LEFT_OUT))[0] for _, labels in table.items()]
     counts = [int(own.max(initial=-1)) + 1 for own in codes]
     if not k <= sum(counts) <= _MOST_CLUSTERS:

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack, get_args
 
 import numpy as np
 import pandas as pd
 
+from genetempo._typing import ClusterMethod, MetricOptions
 from genetempo.distances.pairwise import cdist, pdist
 from genetempo.kernels.arguments import as_count, as_seed
-from genetempo.preprocess.rows import Objects
+from genetempo.preprocess.rows import Rows
+from genetempo.results.notes import Note
+from genetempo.results.result import recorded
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from numpy.typing import ArrayLike
 
-    from genetempo._typing import Floats, Indices, Seed
+    from genetempo._typing import Floats, Indices, Metric, ScaleChoice, Seed
 
-METHODS = ("kmedoids", "average", "complete", "single", "weighted", "ward")
+METHODS = get_args(ClusterMethod)
 LEFT_OUT = -1
 MOST_OBJECTS = 40_000
 _MOST_TO_CHOOSE_ON = 2000
@@ -71,84 +74,89 @@ def _partitioner(
     return lambda k: by_size(fcluster(tree, len(tree) - k + 0.5, "distance").astype(np.intp))
 
 
+@recorded
 def cluster(
     X: Any,
     k: int | None = None,
-    metric: str = "pearson",
-    method: str = "kmedoids",
+    metric: Metric = "pearson",
+    method: ClusterMethod = "kmedoids",
     *,
     times: ArrayLike | None = None,
+    scale: ScaleChoice = "auto",
     rng: Seed = 0,
     threads: int | None = None,
-    **options: Any,
+    **options: Unpack[MetricOptions],
 ) -> pd.Series:
     """A cluster number for each row, from 0 for the largest cluster.
 
-    A row that is mostly missing, or has no distance under the metric, gets -1. The result's `attrs`
-    hold `k`, its `silhouette`, the `silhouettes` of every k tried, and `notes`.
+    A time course is brought to a log scale first, be it a `TimeCourse` or a DataFrame with times as
+    its columns. Any other DataFrame is if it holds read counts, and an array only if `scale` asks.
 
     Args:
-        X: An object per row: an array, a DataFrame, or a `TimeCourse`, which is logged first.
+        X: An object per row: a `TimeCourse`, a DataFrame or an array.
         k: The number of clusters; by default the one from 2 to 12 with the best silhouette.
         metric: Any of `metrics()`.
         method: "kmedoids"; or SciPy's linkage "average" (also "hierarchical"), "complete",
             "single", "weighted" or "ward".
         times: The time of each column, if X does not bring them.
+        scale: What the values are; by default recognised. "log" keeps them as they are.
         rng: A seed or a NumPy generator, for k-medoids.
         threads: At most this many; the result does not depend on it.
         **options: The metric's, as in `pdist`.
+
+    Returns:
+        The numbers by row. A row that is mostly missing, or has no distance under the metric, gets
+        -1. `attrs` hold `k`, its `silhouette`, the `silhouettes` of every k tried, and `notes`.
+
+    Example:
+        >>> gt.cluster([[1, 2, 4], [9, 5, 1], [2, 3, 6]], 2).tolist()
+        [0, 1, 0]
     """
     from scipy.spatial.distance import squareform
 
-    method = {"hierarchical": "average", "k-medoids": "kmedoids"}.get(method, method)
-    if method not in METHODS:
+    name = {"hierarchical": "average", "k-medoids": "kmedoids"}.get(method, method)
+    if name not in METHODS:
         raise ValueError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
-    objects = Objects.of(X, times)
-    if len(objects.ids) > MOST_OBJECTS:
+    rows = Rows.of(X, times, scale)
+    if len(rows.ids) > MOST_OBJECTS:
         raise ValueError(f"clustering takes up to {MOST_OBJECTS} rows; keep the most variable")
-    arguments = {"times": objects.times, "threads": threads, **options}
-    flat = np.ones((1, objects.values.shape[1]))
-    rows, notes = objects.usable(
-        flat=np.isfinite(cdist(flat, flat, metric, **arguments)).all().item()
-    )
+    flat = np.ones((1, rows.values.shape[1]))
+    between_flat = cdist(flat, flat, metric, times=rows.times, **options)
+    usable, notes = rows.usable(allow_flat=bool(np.isfinite(between_flat).all()))
     is_chosen = k is None or k == "auto"  # type: ignore[comparison-overlap]
     fewest = 3 if is_chosen else max(as_count(k, "k"), 2)
-    if len(rows) < fewest:
-        raise ValueError(
-            f"{len(rows)} usable rows are too few; {fewest} are needed"
-            + "".join(f" ({note})" for note in notes)
-        )
+    if len(usable) < fewest:
+        reasons = "".join(f" ({note})" for note in notes)
+        raise ValueError(f"{len(usable)} usable rows are too few; {fewest} are needed{reasons}")
 
-    distances = pdist(objects.values[rows], metric, **arguments)
+    distances = pdist(rows.values[usable], metric, times=rows.times, threads=threads, **options)
     if (undefined := ~np.isfinite(distances)).any():
         if undefined.all():
             raise ValueError(f"{metric} is undefined for every pair of rows")
         distances[undefined] = distances[~undefined].max()
-        notes.append(f"took {undefined.sum()} undefined distances to be the largest")
+        text = f"took {undefined.sum()} undefined distances to be the largest"
+        notes.append(Note(text, "distances_undefined", pairs=undefined.sum()))
     square = squareform(distances)
-    seed, trial = as_seed(rng), square
-    if is_chosen and len(rows) > _MOST_TO_CHOOSE_ON:
-        sample = np.random.default_rng(seed).choice(len(rows), _MOST_TO_CHOOSE_ON, replace=False)
+    seed = as_seed(rng)
+    trial = square
+    if is_chosen and len(usable) > _MOST_TO_CHOOSE_ON:
+        sample = np.random.default_rng(seed).choice(len(usable), _MOST_TO_CHOOSE_ON, replace=False)
         trial = square[np.ix_(sample, sample)]
-        notes.append(f"chose the number of clusters on {_MOST_TO_CHOOSE_ON} random rows")
-    partition = _partitioner(
-        distances if trial is square else squareform(trial), trial, method, seed
-    )
-    counts = (
-        range(2, min(_MOST_CHOSEN_CLUSTERS, len(rows) - 1) + 1) if is_chosen else [as_count(k, "k")]
-    )
+        text = f"chose the number of clusters on {_MOST_TO_CHOOSE_ON} random rows"
+        notes.append(Note(text, "k_from_sample", rows=_MOST_TO_CHOOSE_ON))
+    partition = _partitioner(distances if trial is square else squareform(trial), trial, name, seed)
+    most = min(_MOST_CHOSEN_CLUSTERS, len(usable) - 1)
+    counts = range(2, most + 1) if is_chosen else [as_count(k, "k")]
     partitions = {count: partition(count) for count in counts}
     silhouettes = {count: _silhouette(trial, labels) for count, labels in partitions.items()}
     best = max(silhouettes, key=silhouettes.__getitem__)
     found, width = partitions[best], silhouettes[best]
     if trial is not square:
-        found = _partitioner(distances, square, method, seed)(best)
+        found = _partitioner(distances, square, name, seed)(best)
         width = _silhouette(square, found)
 
-    labels = np.full(len(objects.ids), LEFT_OUT)
-    labels[rows] = found
-    result = pd.Series(labels, objects.ids, name="cluster")
-    result.attrs.update(
-        k=best, silhouette=width, silhouettes=silhouettes, notes=objects.notes + notes
-    )
+    labels = np.full(len(rows.ids), LEFT_OUT)
+    labels[usable] = found
+    result = pd.Series(labels, rows.ids, name="cluster")
+    result.attrs.update(k=best, silhouette=width, silhouettes=silhouettes, notes=rows.notes + notes)
     return result

@@ -1,80 +1,62 @@
-"""`TimeCourse`, the one type that the workflows share."""
+"""`TimeCourse`, the one type that the analyses share."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from genetempo._typing import Floats, Indices
-from genetempo.data import units
-from genetempo.data.gene_ids import GeneIndex, as_gene_list
-from genetempo.data.scale import LOG_SCALES, LogScale, check_scale, detect_scale, size_factors
-from genetempo.data.summaries import group_means, zscore
-from genetempo.kernels.arguments import as_floats
+from genetempo.data import conversion, units
+from genetempo.data.binning import binned
+from genetempo.data.gene_ids import GeneIndex, as_gene_list, distinct
+from genetempo.data.measurements import Measurements
+from genetempo.data.renaming import Renamer
+from genetempo.data.scale import LOG_SCALES, check_scale, detect_scale
+from genetempo.data.summaries import group_means, group_sums, zscore
+from genetempo.kernels.arguments import as_count, as_floats
+from genetempo.results.notes import Note, as_notes
+from genetempo.results.state import Stored
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
     import pandas as pd
     from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-
-def _average_replicates(
-    values: Floats, groups: Indices, scale: str, depths: Floats | None
-) -> Floats:
-    if scale in LOG_SCALES:
-        return group_means(values.T, groups).T
-    logged = LogScale(values, scale, depths)
-    return logged.undo(group_means(logged.logs.T, groups).T)
-
-
-def _depths(given: ArrayLike | None, counts: Floats) -> Floats | None:
-    if given is None:
-        return None
-    depths = as_floats(given, "depths")
-    if depths.shape != counts.shape[1:] or not ((depths > 0) & np.isfinite(depths)).all():
-        raise ValueError(f"depths must be {counts.shape[1]} numbers above 0, one per column")
-    return depths
-
-
-class _Sealed(np.ndarray):
-    """Marks the memory behind a course."""
-
-
-def _frozen(array: Floats) -> Floats:
-    """A copy that nobody can write to. Another course's is one already."""
-    if (
-        isinstance(array.base, _Sealed)
-        and array.shape == array.base.shape
-        and array.flags.c_contiguous
-    ):
-        return array
-    copy = _Sealed(array.shape)
-    copy[...] = array
-    copy.flags.writeable = False
-    return copy.view(np.ndarray)
+    from genetempo._typing import Floats, Indices, Scale, ScaleChoice, Source, Tables
+    from genetempo.data.renaming import Ids
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
-class TimeCourse:
-    """One experiment: genes x times, immutable.
+class TimeCourse(Stored):
+    """One experiment: genes measured over time, immutable.
 
-    Columns are sorted by time. Rows with one id are averaged. So are columns with one time, on a
-    log scale if the values are linear or counts.
+    Columns with one time are replicates. They are kept in `measurements`, and `values` has their
+    means. Rows with one id are averaged.
+
+    Args:
+        values: Genes x samples; NaN is missing.
+        times: Each column's, in any order.
+        depths: For counts, each column's relative sequencing depth; by default estimated.
+        replicates: The series, such as a culture or an animal, that each column belongs to.
+        samples: Each column's name.
 
     Attributes:
-        values: Genes x times; NaN is missing.
-        times: Increasing.
+        values: Genes x distinct times. Counts and linear values are averaged on a log scale.
+        times: Distinct and increasing.
         genes: Distinct ids; by default the row numbers, as text.
         name: The experiment's name.
         unit: `s`, `min`, `h`, `d` or `wk`, however it was spelled; any other text; or None.
         scale: `log_ratio`, `log`, `linear` or `counts`; by default recognised from the values.
         notes: What was averaged, dropped or transformed on the way here.
-        depths: For counts, each column's relative sequencing depth, or None to estimate them from
-            the values. A selection of genes keeps the depths of the whole course.
+        depths: Those of the columns of `values`, or None to estimate them from the values.
+
+    Example:
+        >>> course = gt.TimeCourse([[1, 3, -2]], [5, 5, 0], ["CLB2"], unit="minutes")
+        >>> course.times, course.values, course.measurements
+        (array([0., 5.]), array([[-2.,  2.]]), array([[-2.,  1.,  3.]]))
     """
 
     values: Floats
@@ -82,9 +64,11 @@ class TimeCourse:
     genes: tuple[str, ...]
     name: str | None
     unit: str | None
-    scale: str
-    notes: tuple[str, ...]
+    scale: Scale
+    notes: tuple[Note, ...]
     depths: Floats | None
+    # As a field, it travels through `dataclasses.replace`. It holds while `values` are its means.
+    _measured: Measurements
 
     def __init__(
         self,
@@ -93,39 +77,82 @@ class TimeCourse:
         genes: Iterable[object] | None = None,
         name: str | None = None,
         unit: str | None = None,
-        scale: str = "auto",
+        scale: ScaleChoice = "auto",
         notes: Iterable[str] = (),
         depths: ArrayLike | None = None,
+        replicates: Iterable[object] | None = None,
+        samples: Iterable[object] | None = None,
+        _measured: Measurements | None = None,
     ) -> None:
-        table, clock = np.atleast_2d(as_floats(values, "values")), as_floats(times, "times")
-        genes = [genes] if isinstance(genes, str) else genes
-        ids = tuple(map(str, range(len(table)) if genes is None else genes))
+        table = np.atleast_2d(as_floats(values, "values"))
+        clock = as_floats(times, "times")
+        ids = tuple(as_gene_list(range(len(table)) if genes is None else genes))
         _check(table, clock, ids, f"{name}: " if name else "")
-        scale = detect_scale(table) if check_scale(scale) == "auto" else scale
-        notes, factors = list(notes), _depths(depths, table) if scale == "counts" else None
-        distinct, columns = np.unique(clock, return_inverse=True)
-        if len(distinct) < len(clock):
-            table = _average_replicates(table, columns, scale, factors)
-            factors = None if factors is None else np.ones(len(distinct))
-            notes.append(f"averaged {len(clock)} replicate columns into {len(distinct)} times")
-        elif (distinct != clock).any():
-            table = table[:, np.argsort(clock)]
-            factors = None if factors is None else factors[np.argsort(clock)]
+        check_scale(scale)
+        if _measured is not None and values is _measured.means:
+            measured = _revised(_measured, clock, scale, depths)
+        else:
+            own_scale = detect_scale(table) if scale == "auto" else scale
+            measured = Measurements(
+                table, clock, own_scale, depths=_depths(depths, clock, own_scale)
+            )
+        measured = _labelled(measured, replicates, samples).in_order()
+
+        remarks = as_notes(notes)
+        was_replicated = _measured is not None and _measured.are_replicated
+        if measured.are_replicated and not was_replicated:
+            count, columns = len(measured.distinct_times), len(measured.times)
+            text = f"has {columns} samples at {count} times; its profiles are the replicates' means"
+            remarks.append(Note(text, "replicates", samples=columns, times=count))
         if len(set(ids)) < len(ids):
-            rows: dict[str, int] = {}
-            table = group_means(table, np.array([rows.setdefault(gene, len(rows)) for gene in ids]))
-            notes.append(f"averaged {len(ids) - len(rows)} duplicate rows into their genes")
-            ids = tuple(rows)
+            ids, groups = distinct(ids)
+            measured = replace(measured, values=group_means(measured.values, groups))
+            extra = len(groups) - len(ids)
+            text = f"averaged {extra} duplicate rows into their genes"
+            remarks.append(Note(text, "duplicates_averaged", rows=extra))
         vars(self).update(
-            values=_frozen(table),
-            times=_frozen(distinct),
+            values=measured.means,
+            times=measured.distinct_times,
             genes=ids,
             name=name,
             unit=units.canonical(unit),
-            scale=scale,
-            notes=tuple(notes),
-            depths=None if factors is None else _frozen(factors),
+            scale=measured.scale,
+            notes=tuple(remarks),
+            depths=measured.time_depths,
+            _measured=measured,
         )
+
+    @classmethod
+    def _of(cls, measured: Measurements, **described: Any) -> Self:
+        """`described` holds the genes, name, unit and notes."""
+        measured = measured.in_order()
+        return cls(
+            measured.means,
+            measured.distinct_times,
+            scale=measured.scale,
+            depths=measured.time_depths,
+            _measured=measured,
+            **described,
+        )
+
+    def _with(self, measured: Measurements, *notes: Note, genes: Any = None) -> Self:
+        return self._of(
+            measured,
+            genes=self.genes if genes is None else genes,
+            name=self.name,
+            unit=self.unit,
+            notes=(*self.notes, *notes),
+        )
+
+    @property
+    def measurements(self) -> Floats:
+        """Genes x samples, as measured, in order of time."""
+        return self._measured.values
+
+    @property
+    def samples(self) -> pd.DataFrame:
+        """A row per column of `measurements`: `sample`, `time`, `replicate`; for counts `depth`."""
+        return self._measured.table()
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -134,42 +161,110 @@ class TimeCourse:
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.values, dtype=dtype, copy=copy)
 
-    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        fields = self.values, self.times, self.genes, self.name, self.unit, self.scale, self.notes
-        return type(self), (*fields, self.depths)
-
     def __repr__(self) -> str:
-        name, unit = f"{self.name!r}, " if self.name else "", f" {self.unit}" if self.unit else ""
+        name = f"{self.name!r}, " if self.name else ""
+        unit = f" {self.unit}" if self.unit else ""
+        samples = f", {len(self._measured.times)} samples" if self._measured.are_replicated else ""
         return (
             f"TimeCourse({name}{len(self.genes)} genes, {len(self.times)} times from "
-            f"{self.times[0]:g} to {self.times[-1]:g}{unit}, {self.scale})"
+            f"{self.times[0]:g} to {self.times[-1]:g}{unit}{samples}, {self.scale})"
         )
+
+    def _state(self) -> dict[str, Any]:
+        measured = {
+            field.name: getattr(self._measured, field.name) for field in fields(Measurements)
+        }
+        described = {name: getattr(self, name) for name in ("genes", "name", "unit", "notes")}
+        return {"measurements": measured, **described}
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        return cls._of(Measurements(**state.pop("measurements")), **state)
 
     @cached_property
     def gene_index(self) -> GeneIndex:
         return GeneIndex(self.genes, self.name)
 
-    @cached_property
+    @property
     def count_depths(self) -> Floats | None:
         """`depths`, estimated if they were not given; None unless the values are counts."""
-        is_unknown = self.depths is None and self.scale == "counts"
-        return _frozen(size_factors(self.values)) if is_unknown else self.depths
+        return self._measured.sample_depths if self.depths is None else self.depths
 
     def profile(self, gene: object) -> Floats:
         """One gene's values."""
         row: Floats = self.values[self.gene_index.row(gene)]
         return row
 
-    def select(self, genes: Iterable[object]) -> TimeCourse:
-        """Only these genes, in this order."""
+    def select(self, genes: Iterable[object]) -> Self:
+        """Only these genes, in this order. Counts keep the depths of the whole course."""
         return self.take([self.gene_index.row(gene) for gene in as_gene_list(genes)])
 
-    def take(self, rows: Indices | list[int]) -> TimeCourse:
+    def take(self, rows: Indices | Sequence[int]) -> Self:
         """Only the genes at these positions."""
-        genes = [self.genes[row] for row in np.asarray(rows).tolist()]
-        return replace(self, values=self.values[rows], genes=tuple(genes), depths=self.count_depths)
+        positions = np.arange(len(self.genes))[np.asarray(rows) if len(rows) else []]
+        if not len(positions):
+            raise ValueError("a time course needs at least one gene, and none was chosen")
+        genes = tuple(self.genes[row] for row in positions.tolist())
+        return self._with(self._measured.with_values(self.measurements[positions]), genes=genes)
 
-    def in_unit(self, unit: str | None) -> TimeCourse:
+    def take_samples(self, columns: ArrayLike) -> Self:
+        """Only these samples: their positions in `samples`, or a flag for each."""
+        positions = np.arange(len(self._measured.times))[np.asarray(columns)]
+        if not len(positions):
+            raise ValueError("a time course needs at least one sample, and none was chosen")
+        normalised = self._measured.with_values(self.measurements)
+        return self._with(normalised.of_samples(positions))
+
+    def with_measurements(
+        self, measurements: ArrayLike, scale: Scale | None = None, notes: Iterable[Note] = ()
+    ) -> Self:
+        """The same genes and samples with other measurements, on this `scale` if it is given."""
+        table = as_floats(measurements, "measurements")
+        _check(table, self._measured.times, self.genes, "")
+        if scale in (None, self.scale):
+            return self._with(self._measured.with_values(table), *notes)
+        check_scale(scale)
+        measured = replace(self._measured, values=table, scale=scale, depths=None, offset=None)
+        return self._with(measured, *notes)
+
+    def rename(self, mapping: Ids) -> Self:
+        """The same course under other gene ids.
+
+        An id that the mapping lacks, or gives several names, stays as it is. Genes that get one
+        name are merged: counts are summed, and other values averaged. A note gives the numbers.
+
+        Args:
+            mapping: From old ids to new: a mapping, a Series, or a DataFrame or file of two
+                columns. `Annotations` or a GAF file turn ids and synonyms into symbols.
+        """
+        renamer = Renamer.of(mapping)
+        names, notes = renamer.rename(self.genes)
+        genes, groups = distinct(names)
+        if len(genes) == len(names):
+            return self._with(self._measured, *notes, genes=genes)
+        merge, verb = (
+            (group_sums, "summed") if self.scale == "counts" else (group_means, "averaged")
+        )
+        sizes = np.bincount(groups)
+        rows, into = sizes[sizes > 1].sum(), (sizes > 1).sum()
+        text = f"{verb} {rows} rows into the {into} genes whose names they share"
+        notes.append(Note(text, "genes_merged", rows=rows, genes=into))
+        merged = self._measured.with_values(merge(self.measurements, groups))
+        return self._with(merged, *notes, genes=genes)
+
+    def binned(self, n: int) -> Self:
+        """The samples pooled into `n` bins along time, as for cells along a pseudotime.
+
+        Bins hold about equally many samples, and lie at their mean time. Counts are summed, and
+        other values averaged. Labelled replicates are pooled apart.
+        """
+        pooled = binned(self._measured, as_count(n, "n"))
+        samples, bins = len(self._measured.times), len(pooled.distinct_times)
+        text = f"pooled {samples} samples into {bins} bins"
+        kept = replace(self, notes=tuple(n for n in self.notes if n.code != "replicates"))
+        return kept._with(pooled, Note(text, "binned", samples=samples, bins=bins))
+
+    def in_unit(self, unit: str | None) -> Self:
         """The same course with its times converted. One without a unit is taken to be in it."""
         unit = units.canonical(unit) or self.unit
         if unit == self.unit:
@@ -177,29 +272,41 @@ class TimeCourse:
         numerator, denominator = units.conversion(self.unit, unit)
         return replace(self, times=self.times * numerator / denominator, unit=unit)
 
-    def logged(self) -> TimeCourse:
+    def logged(self) -> Self:
         """On a log2 scale, counts normalised for depth first. Logged values stay as they are."""
         if self.scale in LOG_SCALES:
             return self
-        logged = LogScale(self.values, self.scale, self.count_depths)
-        logs, offset = logged.logs, logged.offset
-        what = "counts" if self.scale == "counts" else "linear values"
-        what += " normalised for depth" * bool((logged.depths != 1).any())
-        note = f"took log2 of {what}" + (f", after adding {offset:.3g}" if offset else "")
-        return replace(self, values=logs, scale="log", notes=(*self.notes, note))
+        logged = self._measured.log_scale()
+        text = "took log2 of " + ("counts" if self.scale == "counts" else "linear values")
+        if (logged.depths != 1).any():
+            text += " normalised for depth"
+        if logged.offset:
+            text += f", after adding {logged.offset:.3g}"
+        note = Note(text, "logged", scale=self.scale, offset=logged.offset)
+        return self.with_measurements(logged.logs, "log", [note])
 
-    def standardized(self) -> TimeCourse:
+    def standardized(self) -> Self:
         """Each gene with mean 0 and population SD 1 over time; a flat gene becomes NaN."""
-        return replace(self, values=zscore(self.values), scale="log_ratio")
+        scores = zscore(self.values, of=self._measured.around_means())
+        return self.with_measurements(scores, "log_ratio")
 
-    def to_frame(self) -> pd.DataFrame:
-        """Genes x numeric times."""
-        import pandas as pd
+    def tables(self) -> Tables:
+        """The tables that `save` writes: `values`, `measurements` and `samples`."""
+        samples = self.samples
+        measurements = self.to_frame(replicates=True).set_axis(samples["sample"], axis=1)
+        if self.unit:
+            samples["unit"] = self.unit
+        return {"values": self.to_frame(), "measurements": measurements, "samples": samples}
 
-        index, columns = pd.Index(self.genes, name="gene"), pd.Index(self.times, name="time")
-        frame = pd.DataFrame(self.values, index=index, columns=columns, copy=True)
-        frame.attrs["unit"] = self.unit
-        return frame
+    def save(self, folder: Source) -> None:
+        """Writes a folder that `load` opens."""
+        from genetempo.results.saving import save
+
+        save(self, folder)
+
+    def to_frame(self, *, replicates: bool = False) -> pd.DataFrame:
+        """Genes x numeric times: the means, or with `replicates` a column per sample."""
+        return conversion.to_frame(self, replicates)
 
     @classmethod
     def from_frame(
@@ -207,22 +314,14 @@ class TimeCourse:
         frame: pd.DataFrame,
         name: str | None = None,
         unit: str | None = None,
-        scale: str = "auto",
-    ) -> TimeCourse:
+        scale: ScaleChoice = "auto",
+    ) -> Self:
         """From a frame with genes as its index and times, such as 15 or "0.5h", as its columns."""
-        from genetempo.data.time_labels import parse_times
-
-        times, unit = parse_times(list(frame.columns), unit or frame.attrs.get("unit"))
-        return cls(as_floats(frame, name or "frame"), times, frame.index, name, unit, scale)
+        return conversion.from_frame(cls, frame, name, unit, scale)
 
     def to_anndata(self) -> Any:
-        """An AnnData of times x genes, with `obs["time"]`. Needs the `anndata` package."""
-        import anndata
-
-        data = anndata.AnnData(self.values.T.copy(), uns={"scale": self.scale})
-        data.var_names, data.obs["time"] = list(self.genes), self.times
-        data.uns.update({key: value for key in ("name", "unit") if (value := getattr(self, key))})
-        return data
+        """An AnnData of samples x genes, with `obs["time"]`. Needs the `anndata` package."""
+        return conversion.to_anndata(self)
 
     @classmethod
     def from_anndata(
@@ -233,17 +332,51 @@ class TimeCourse:
         layer: str | None = None,
         name: str | None = None,
         unit: str | None = None,
-        scale: str = "auto",
-    ) -> TimeCourse:
+        scale: ScaleChoice = "auto",
+    ) -> Self:
         """From samples x genes, with each sample's time in the `time` column of `obs`."""
-        from genetempo.data.time_labels import parse_times
+        return conversion.from_anndata(cls, data, time, layer, name, unit, scale)
 
-        if time not in data.obs:
-            raise ValueError(f"obs has no column {time!r}; set time= to one of {list(data.obs)}")
-        times, unit = parse_times(list(data.obs[time]), unit or data.uns.get("unit"))
-        scale = data.uns.get("scale", scale) if scale == "auto" and layer is None else scale
-        values = data.to_df(layer).to_numpy().T
-        return cls(values, times, data.var_names, name or data.uns.get("name"), unit, scale)
+
+def _depths(given: ArrayLike | None, times: Floats, scale: Scale) -> Floats | None:
+    if given is None or scale != "counts":
+        return None
+    depths = as_floats(given, "depths")
+    if depths.shape != times.shape or not ((depths > 0) & np.isfinite(depths)).all():
+        raise ValueError(f"depths must be {len(times)} numbers above 0, one per column")
+    return depths
+
+
+def _revised(
+    measured: Measurements, times: Floats, scale: ScaleChoice, depths: ArrayLike | None
+) -> Measurements:
+    """The measurements under whatever `dataclasses.replace` has changed."""
+    changes: dict[str, Any] = {}
+    if times is not measured.distinct_times:
+        changes["times"] = times[measured.columns]
+    own_scale = detect_scale(measured.values) if scale == "auto" else scale
+    if own_scale != measured.scale:
+        changes |= {"scale": own_scale, "depths": None, "offset": None}
+    if depths is not measured.time_depths:
+        changes["depths"] = _depths(depths, measured.times, own_scale)
+    return replace(measured, **changes) if changes else measured
+
+
+def _labelled(
+    measured: Measurements, replicates: Iterable[object] | None, names: Iterable[object] | None
+) -> Measurements:
+    changes: dict[str, Any] = {}
+    for field, argument, given in [
+        ("replicates", "replicates", replicates),
+        ("names", "samples", names),
+    ]:
+        if given is not None:
+            changes[field] = labels = tuple(map(str, given))
+            if len(labels) != len(measured.times):
+                raise ValueError(
+                    f"{argument} has {len(labels)} labels for {len(measured.times)} columns"
+                )
+    return replace(measured, **changes) if changes else measured
 
 
 def _check(values: Floats, times: Floats, genes: tuple[str, ...], prefix: str) -> None:

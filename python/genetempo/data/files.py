@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bs4.dammit import UnicodeDammit
-
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
@@ -30,6 +28,8 @@ def suffix(path: Source) -> str:
 
 
 def read_text(path: Source) -> str:
+    from bs4.dammit import UnicodeDammit
+
     path = Path(path)
     try:
         raw = gzip.decompress(path.read_bytes()) if path != _unpacked(path) else path.read_bytes()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from genetempo.data.gene_ids import ABSENT, GeneIndex, as_gene_list, examples
+from genetempo.data.time_labels import parse_times
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -51,7 +52,8 @@ def with_columns_of(first: Any, second: Any, metric: str) -> Any:
     if _is_course(first) and _is_course(second):
         if str(metric).lower() == "dtw":
             return second
-        own, other = first.times, (second := second.in_unit(first.unit)).times
+        second = second.in_unit(first.unit)
+        own, other = first.times, second.times
         if own.shape != other.shape or not np.allclose(own, other, 1e-9, 0):
             raise ValueError("the two courses have different times; only 'dtw' compares those")
         return second
@@ -129,3 +131,22 @@ def as_classes(labels: Iterable[Any], count: int) -> NDArray[np.int64]:
         shown = ", ".join(map(str, given[:3]))
         raise ValueError(f"no two objects share a class ({shown}, ...); are these ids?")
     return classes
+
+
+def is_course_frame(table: Any) -> bool:
+    """Whether this is a DataFrame whose columns are the times of one experiment."""
+    if not (hasattr(table, "iloc") and table.ndim == 2 and table.size):
+        return False
+    columns = table.columns
+    if columns.name in ("gene", "sample") or table.index.name == "sample" or columns.nlevels > 1:
+        return False
+    if is_counted(columns) and columns.name != "time":
+        return False
+    try:
+        parsed = parse_times(list(columns), table.attrs.get("unit"))
+    except ValueError:
+        return False
+    # Bare numbers could be Entrez ids, but those are many or in no order.
+    times = list(dict.fromkeys(parsed.times))
+    look_timed = len(times) <= _MOST_UNNAMED_TIMES and times == sorted(times)
+    return len(times) > 1 and bool(columns.name == "time" or parsed.unit or look_timed)

@@ -18,7 +18,14 @@ ABSENT = -1
 
 def as_gene_list(genes: Iterable[object]) -> list[str]:
     """Ids as text. A lone string is one id, not its letters."""
-    return [genes] if isinstance(genes, str) else [str(gene) for gene in genes]
+    return [genes] if isinstance(genes, str) else list(map(str, genes))
+
+
+def distinct(ids: Sequence[str]) -> tuple[tuple[str, ...], Indices]:
+    """The different ids in order of appearance, and each id's position among them."""
+    positions: dict[str, int] = {}
+    groups = np.array([positions.setdefault(gene, len(positions)) for gene in ids])
+    return tuple(positions), groups
 
 
 def examples(ids: Sequence[str], count: int = 3) -> str:
@@ -29,7 +36,8 @@ class GeneIndex:
     """The row of each of a course's distinct ids."""
 
     def __init__(self, genes: Sequence[str], owner: str | None = None) -> None:
-        self.genes, self._owner = genes, owner
+        self.genes = genes
+        self._owner = owner
 
     @cached_property
     def _exact(self) -> dict[str, int]:

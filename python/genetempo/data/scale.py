@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from typing import get_args
+
 import numpy as np
 
-from genetempo._typing import Floats
+from genetempo._typing import Floats, Scale, ScaleChoice
 
-SCALES = ("auto", "log_ratio", "log", "linear", "counts")
+SCALES = get_args(ScaleChoice)
 LOG_SCALES = ("log_ratio", "log")
 
 # No logged intensity is this large: 2**40 exceeds any scanner's or sequencer's range.
@@ -19,13 +21,13 @@ _MOST_BELOW_BACKGROUND = 0.3
 FEWEST_GENES_FOR_DEPTH = 50
 
 
-def check_scale(scale: str) -> str:
+def check_scale(scale: ScaleChoice) -> ScaleChoice:
     if scale not in SCALES:
         raise ValueError(f"unknown scale {scale!r}; choose from {', '.join(SCALES)}")
     return scale
 
 
-def _signed_scale(values: Floats) -> str:
+def _signed_scale(values: Floats) -> Scale:
     """Levels can be negative too: log CPM, and intensities less their background."""
     sample = values[:: -(-len(values) // _SAMPLED_GENES)]
     sample = sample[~np.isnan(sample).all(axis=1)]
@@ -40,7 +42,7 @@ def _signed_scale(values: Floats) -> str:
     return "log" if np.median(np.abs(first)) > max(1, 3 * movement) else "log_ratio"
 
 
-def detect_scale(values: Floats) -> str:
+def detect_scale(values: Floats) -> Scale:
     """Values around 0 are log ratios, whole numbers counts, and a long right tail is linear."""
     if (values[:100] < 0).any() or (values < 0).any():
         return _signed_scale(values)
@@ -81,10 +83,11 @@ def size_factors(counts: Floats) -> Floats:
     return factors
 
 
-def _offset(values: Floats, scale: str) -> float:
+def log_offset(values: Floats, scale: Scale) -> float:
+    """What is added before taking logs."""
     if scale == "counts":
         return PSEUDOCOUNT
-    if not (values == 0).any():
+    if not (values <= 0).any():
         return 0
     # Zeros lie below detection, so the low end of what was detected sets the noise floor.
     detected = values[values > 0]
@@ -94,14 +97,13 @@ def _offset(values: Floats, scale: str) -> float:
 class LogScale:
     """Log2 of linear values, or of counts normalised for depth, after adding an offset."""
 
-    def __init__(self, values: Floats, scale: str, depths: Floats | None = None) -> None:
-        if (values < 0).mean() > _MOST_BELOW_BACKGROUND * (scale == "linear"):
+    def __init__(self, values: Floats, scale: Scale, depths: Floats | None, offset: float) -> None:
+        most_negative = _MOST_BELOW_BACKGROUND if scale == "linear" else 0
+        if (values < 0).mean() > most_negative:
             raise ValueError(f"scale is '{scale}', but some values are negative, as log ratios are")
-        values = np.maximum(values, 0)
-        self.offset, self.depths = _offset(values, scale), np.ones(values.shape[1])
-        if scale == "counts":
-            self.depths = size_factors(values) if depths is None else depths
-        self.logs: Floats = np.log2(values / self.depths + self.offset)
+        self.offset = offset
+        self.depths = np.ones(values.shape[1]) if depths is None else depths
+        self.logs: Floats = np.log2(np.maximum(values, 0) / self.depths + offset)
 
     def undo(self, logs: Floats) -> Floats:
         """Back to the values' own scale, at the usual depth."""

@@ -7,23 +7,47 @@ import numpy as np
 from genetempo._typing import Floats, Indices
 
 
-def group_means(values: Floats, groups: Indices) -> Floats:
-    """The mean of the observed values in each group of rows."""
+def _group_totals(values: Floats, groups: Indices, axis: int) -> tuple[Floats, Floats]:
+    """The sums and counts of the observed values. Groups are numbered from 0, with none empty."""
+    if (np.diff(groups) < 0).any():
+        order = groups.argsort(kind="stable")
+        values, groups = values.take(order, axis), groups[order]
+    starts = np.flatnonzero(np.diff(groups, prepend=-1))
     observed = ~np.isnan(values)
-    sums, counts = np.zeros((2, groups.max() + 1, values.shape[1]))
-    np.add.at(sums, groups, np.where(observed, values, 0))
-    np.add.at(counts, groups, observed)
-    means: Floats = sums / np.where(counts > 0, counts, np.nan)
-    return means
+    sums = np.add.reduceat(np.where(observed, values, 0), starts, axis)
+    counts = np.add.reduceat(observed, starts, axis, float)
+    return np.where(counts > 0, sums, np.nan), counts
 
 
-def zscore(values: Floats) -> Floats:
-    """Each row with mean 0 and population SD 1 over its observed values; NaN if it is flat."""
+def group_sums(values: Floats, groups: Indices, axis: int = 0) -> Floats:
+    """The sum of the observed values in each group of rows; NaN if it has none."""
+    return _group_totals(values, groups, axis)[0]
+
+
+def group_means(values: Floats, groups: Indices, axis: int = 0) -> Floats:
+    """The mean of the observed values in each group of rows; NaN if it has none."""
+    sums, counts = _group_totals(values, groups, axis)
+    return sums / np.maximum(counts, 1)
+
+
+def column_means(values: Floats, groups: Indices) -> Floats:
+    return group_means(values, groups, axis=1)
+
+
+def zscore(values: Floats, of: Floats | None = None) -> Floats:
+    """Each row with mean 0 and population SD 1 over its observed values; NaN if it is flat.
+
+    With `of`, those values are shifted and scaled as the rows of `values` would be.
+    """
     observed = ~np.isnan(values)
     count = np.maximum(observed.sum(axis=1, keepdims=True), 1)
     # From its own maximum a flat row is exactly 0, which a rounded mean would not make it.
-    shifted = values - np.fmax.reduce(values, axis=1, keepdims=True)
-    centred = shifted - shifted.sum(axis=1, keepdims=True, where=observed) / count
+    highest = np.fmax.reduce(values, axis=1, keepdims=True)
+    shifted = values - highest
+    mean = shifted.sum(axis=1, keepdims=True, where=observed) / count
+    centred = shifted - mean
     deviation = np.sqrt((centred**2).sum(axis=1, keepdims=True, where=observed) / count)
+    if of is not None:
+        centred = of - highest - mean
     scores: Floats = centred / np.where(deviation > 0, deviation, np.nan)
     return scores

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from genetempo.data import units
 from genetempo.data.gene_ids import examples
+from genetempo.exceptions import NoTimesError
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
 HOW_TO_GIVE_TIMES = (
     "label each column with its time, such as 0, 15 or 30min, or give a sample sheet "
-    "(samples= or --samples) with the columns sample and time"
+    "(samples=) with the columns sample and time"
 )
 _LONGEST_LABEL = 200
 _GAP = r"[\s_.,;:=-]"
@@ -43,10 +44,6 @@ _SAMPLE_WORD = re.compile(
     r"(^|.*[\W_])(s|sample|gsm|[sed]rr|p|pt|patient|array|lane|id)", re.IGNORECASE
 )
 _TIME_WORD = re.compile(rf"(?:^|{_GAP})(?:t|x|tp|time|time ?point)$", re.IGNORECASE)
-
-
-class NoTimesError(ValueError):
-    """The columns of a table are not a time course."""
 
 
 class TimeLabel(NamedTuple):
@@ -135,19 +132,26 @@ def to_times(
     if not unit and len(labels) > 1 and look_numbered(labels):
         raise NoTimesError(
             f"the columns ({shown}) look numbered, not timed. If those numbers are the times, "
-            f"state their unit (unit= or --unit); otherwise {HOW_TO_GIVE_TIMES}"
+            f"state their unit (unit=); otherwise {HOW_TO_GIVE_TIMES}"
         )
     if not unit and stated and any(label.time and not label.unit for label in labels):
         raise ValueError(
             f"some of the times ({shown}) have a unit and some do not; give each its unit, or "
-            "state that of the bare numbers (unit= or --unit)"
+            "state that of the bare numbers (unit=)"
         )
     target = unit or min(stated, key=units.SECONDS.__getitem__, default=None)
     fractions = [units.conversion(label.unit, target) for label in labels]
     return [x.time * up / down for x, (up, down) in zip(labels, fractions, strict=True)], target
 
 
-def parse_times(labels: Sequence[object], unit: str | None) -> tuple[list[float], str | None]:
+class ParsedTimes(NamedTuple):
+    times: list[float]
+    unit: str | None
+    replicates: list[str] | None
+    names: list[str] | None
+
+
+def parse_times(labels: Sequence[object], unit: str | None) -> ParsedTimes:
     """`to_times` for labels that must all be times of one experiment."""
     parsed = []
     for label in without_renaming(labels):
@@ -158,4 +162,11 @@ def parse_times(labels: Sequence[object], unit: str | None) -> tuple[list[float]
     if len(names) > 1:
         shown = examples([name or "unnamed" for name in names])
         raise ValueError(f"the times belong to several experiments ({shown}); keep one")
-    return to_times(parsed, labels, unit)
+    texts = [label for label in labels if isinstance(label, str)]
+    return ParsedTimes(
+        *to_times(parsed, labels, unit),
+        replicates=[x.replicate or "1" for x in parsed]
+        if any(x.replicate for x in parsed)
+        else None,
+        names=texts if len(set(texts)) == len(labels) else None,
+    )

@@ -9,11 +9,18 @@ import numpy as np
 
 from genetempo._typing import DtwOptions
 from genetempo.data.course import TimeCourse
-from genetempo.data.frames import check_same_genes, reordered, row_ids
+from genetempo.data.frames import check_same_genes, is_counted, is_course_frame, reordered, row_ids
 from genetempo.data.summaries import group_means
 from genetempo.kernels import warping
 from genetempo.kernels.warping import Alignment
-from genetempo.preprocess.experiments import common_genes, in_one_unit
+from genetempo.preprocess.experiments import (
+    MIN_SHARED,
+    as_course,
+    common_genes,
+    in_one_unit,
+    with_matching_ids,
+)
+from genetempo.results.result import Result, recorded
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -21,11 +28,12 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import ArrayLike
 
-    from genetempo._typing import Floats, Indices
+    from genetempo._typing import Floats, Indices, Tables
+    from genetempo.data.renaming import Ids
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CourseAlignment:
+class CourseAlignment(Result):
     """Which time of one course matches which of another.
 
     Attributes:
@@ -69,14 +77,14 @@ class CourseAlignment:
         """
         if onto not in ("a", "b"):
             raise ValueError(f"onto must be 'a' or 'b', not {onto!r}")
-        (target, source), path = (self.a, self.b), self.path
-        if onto == "b":
-            (target, source), path = (source, target), path[:, ::-1]
+        target, source = (self.a, self.b) if onto == "a" else (self.b, self.a)
+        path = self.path if onto == "a" else self.path[:, ::-1]
         course = source if course is None else course.in_unit(self.unit)
         if course.shape[1] != source.shape[1] or not np.allclose(course.times, source.times):
             raise ValueError(f"to warp onto {onto!r}, a course must have the other one's times")
         values = np.full((len(course.genes), len(target.times)), np.nan)
-        values[:, : path[-1, 0] + 1] = group_means(course.values.T[path[:, 1]], path[:, 0]).T
+        reached, steps = np.unique(path[:, 0], return_inverse=True)
+        values[:, reached] = group_means(course.values[:, path[:, 1]], steps, axis=1)
         return replace(course, values=values, times=target.times, depths=None)
 
     def to_frame(self) -> pd.DataFrame:
@@ -86,10 +94,14 @@ class CourseAlignment:
         a, b = self.times.T
         return pd.DataFrame({"time_a": a, "time_b": b, "lag": b - a, "cost": self.costs})
 
+    def tables(self) -> Tables:
+        return {"alignment": self.to_frame()}
+
     def __repr__(self) -> str:
+        unit = f" {self.unit}" if self.unit else ""
         return (
             f"CourseAlignment({len(self.genes)} genes, {len(self.path)} steps, "
-            f"distance {self.distance:.4g}, lag {f'{self.lag:g} {self.unit or str()}'.strip()})"
+            f"distance {self.distance:.4g}, lag {self.lag:g}{unit})"
         )
 
 
@@ -100,7 +112,39 @@ def _in_one_order(a: Any, b: Any) -> tuple[Any, Any]:
     return (reordered(a, row_ids(b)) if hasattr(a, "columns") else a), b
 
 
-def dtw(a: ArrayLike, b: ArrayLike, **options: Unpack[DtwOptions]) -> float:
+def _are_courses(a: Any, b: Any) -> bool:
+    """A DataFrame counts as a course if it has gene ids and times."""
+    if type(a) is np.ndarray:
+        return False
+    return all(
+        isinstance(x, TimeCourse) or (is_course_frame(x) and not is_counted(x.index))
+        for x in (a, b)
+    )
+
+
+@recorded
+def _align(
+    a: TimeCourse, b: TimeCourse, ids: Ids | None, min_shared: float, options: DtwOptions
+) -> CourseAlignment:
+    a, b = in_one_unit(with_matching_ids([a, b], ids, min_shared))
+    first, second = common_genes([a, b])
+    notes = [
+        note.about(course.name or name)
+        for name, course in (("a", a), ("b", b))
+        for note in course.notes
+    ]
+    alignment = warping.align_pair(first, second, options)
+    return CourseAlignment(*alignment, a, b, first.genes, notes=notes)
+
+
+def dtw(
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    ids: Ids | None = None,
+    min_shared: float = MIN_SHARED,
+    **options: Unpack[DtwOptions],
+) -> float:
     """The dynamic time warping distance between two series, in linear memory.
 
     By default g(i, j) = d(i, j) + min(g(i-1, j-1), g(i-1, j), g(i, j-1)), and the distance is g at
@@ -109,6 +153,8 @@ def dtw(a: ArrayLike, b: ArrayLike, **options: Unpack[DtwOptions]) -> float:
     Args:
         a: 1-D, or genes x times. A time point that is all NaN is skipped.
         b: Likewise. Two `TimeCourse`s are compared on the genes they share.
+        ids: For two courses, translates their gene ids first, as `TimeCourse.rename` does.
+        min_shared: For two courses, the share of the smaller one's genes that the other must have.
 
     Keyword Args:
         cost: d, over the genes: "euclidean" (default), "sqeuclidean", "manhattan", "chebyshev",
@@ -122,16 +168,30 @@ def dtw(a: ArrayLike, b: ArrayLike, **options: Unpack[DtwOptions]) -> float:
         penalty: Added for each move off the diagonal.
         derivative: Compare slopes instead of values.
         normalize: Divide by the sum of the lengths, or by a's under asymmetric steps.
+
+    Returns:
+        The distance.
+
+    Example:
+        >>> gt.dtw([0, 1, 4, 1], [2, 6, 0, 0], cost="sqeuclidean")
+        11.0
     """
-    if isinstance(a, TimeCourse) and isinstance(b, TimeCourse):
-        a, b = common_genes([a, b])
+    if _are_courses(a, b):
+        a, b = common_genes(with_matching_ids([as_course(a), as_course(b)], ids, min_shared))
     elif hasattr(a, "columns") or hasattr(b, "columns"):
         a, b = _in_one_order(a, b)
     return warping.distance(a, b, options)
 
 
 @overload
-def align(a: TimeCourse, b: TimeCourse, **options: Unpack[DtwOptions]) -> CourseAlignment: ...
+def align(
+    a: TimeCourse,
+    b: TimeCourse,
+    *,
+    ids: Ids | None = ...,
+    min_shared: float = ...,
+    **options: Unpack[DtwOptions],
+) -> CourseAlignment: ...
 @overload
 def align(a: ArrayLike, b: ArrayLike, **options: Unpack[DtwOptions]) -> Alignment: ...
 @overload
@@ -141,22 +201,29 @@ def align(
     b: ArrayLike | None = None,
     *,
     cost_matrix: ArrayLike | None = None,
+    ids: Ids | None = None,
+    min_shared: float = MIN_SHARED,
     **options: Unpack[DtwOptions],
 ) -> Alignment | CourseAlignment:
     """The best warping path between two series, with its distance. The options are `dtw`'s.
 
     Two `TimeCourse`s give a `CourseAlignment`, which answers in their time unit. Instead of two
     series, `cost_matrix` gives your own local costs; an infinite or NaN one bars its cell.
+
+    Returns:
+        The `distance`, the `path` of matched positions, and each step's `costs`.
+
+    Example:
+        >>> gt.align([0, 1, 2], [0, 0, 1, 2]).path.tolist()
+        [[0, 0], [0, 1], [1, 2], [2, 3]]
     """
     if cost_matrix is not None and a is None and b is None:
         return warping.align_costs(cost_matrix, options)
     if cost_matrix is not None or a is None or b is None:
         raise TypeError("align takes either two series or cost_matrix=")
-    if not (isinstance(a, TimeCourse) and isinstance(b, TimeCourse)):
+    if not _are_courses(a, b):
         return warping.align_pair(*_in_one_order(a, b), options)
-    a, b = in_one_unit([a, b])
-    first, second = common_genes([a, b])
-    return CourseAlignment(*warping.align_pair(first, second, options), a, b, first.genes)
+    return _align(as_course(a), as_course(b), ids, min_shared, options)
 
 
 def align_all(

@@ -9,9 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from genetempo._typing import Tables
+from genetempo.results.result import Result, recorded
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MetricComparison:
+class MetricComparison(Result):
     """What `compare_metrics` returns.
 
     Attributes:
@@ -29,6 +32,9 @@ class MetricComparison:
     def to_frame(self) -> pd.DataFrame:
         return self.table.copy()
 
+    def tables(self) -> Tables:
+        return {"ranks": self.table, "scores": self.scores}
+
     def __repr__(self) -> str:
         return (
             f"MetricComparison({self.scores.shape[1]} data sets, best {self.table.index[0]}, "
@@ -36,12 +42,21 @@ class MetricComparison:
         )
 
 
+@recorded
 def compare_metrics(
     rankings: Iterable[pd.DataFrame] | Mapping[str, pd.DataFrame], column: str = "score"
 ) -> MetricComparison:
     """Mean ranks and a Friedman test over several results of `rank_metrics`.
 
     Only the metrics that every data set has count. `column` picks a noise level, as "score_0.1".
+
+    Returns:
+        A `MetricComparison`.
+
+    Example:
+        >>> scores = pd.DataFrame({"score": [0.9, 0.6]}, ["pearson", "euclidean"])
+        >>> gt.compare_metrics([scores, scores - 0.1]).table["mean_rank"].to_dict()
+        {'pearson': 1.0, 'euclidean': 2.0}
     """
     from scipy.stats import friedmanchisquare
 

@@ -8,6 +8,7 @@ from genetempo._typing import Metric, MetricOptions
 from genetempo.data.frames import check_same_genes, column_times, with_columns_of
 from genetempo.kernels import pairwise
 from genetempo.kernels.pairwise import Neighbors
+from genetempo.preprocess.overlap import with_safe_overlap
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -91,7 +92,8 @@ def neighbors(
     """The `k` rows of `X` nearest to each query, without holding the distance matrix.
 
     By default the queries are the rows of `X`, and none is its own neighbour. Ties go to the lower
-    index. The other arguments are `pdist`'s.
+    index. Where values are missing, `min_overlap` is by default two thirds of the points, up to 20.
+    The other arguments are `pdist`'s.
 
     Returns:
         `indices` and `distances`, a row per query, nearest first. Where fewer than `k` distances
@@ -105,4 +107,5 @@ def neighbors(
     check_same_genes(queries, "queries")
     X = with_columns_of(queries, X, metric)
     times = _times(times, queries, X)
+    options = with_safe_overlap(options, metric, X)
     return pairwise.neighbors(X, k, metric, options, queries=queries, times=times, threads=threads)

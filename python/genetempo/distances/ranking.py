@@ -16,41 +16,42 @@ from genetempo.kernels import pairwise
 from genetempo.kernels.arguments import as_count, as_floats, as_seed
 from genetempo.kernels.separation import condensed
 from genetempo.ontology.similarity import GoDistances
-from genetempo.preprocess.rows import Objects
+from genetempo.preprocess.rows import Rows
+from genetempo.results.notes import Note
 from genetempo.results.progress import counted
+from genetempo.results.result import recorded
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
     from numpy.typing import ArrayLike
 
-    from genetempo._typing import Floats, Indices, Seed
+    from genetempo._typing import Floats, Indices, Metric, MetricOptions, ScaleChoice, Seed
 
 # Both rank pairs as another metric does, or nearly.
 _VARIANTS = ("sqeuclidean", "kendall_a")
-_QUADRATIC, _LONGEST_FOR_QUADRATIC = "weighted_goodman_kruskal", 5000
+_QUADRATIC = "weighted_goodman_kruskal"
+_LONGEST_FOR_QUADRATIC = 5000
 
 
-def options_of(metric: str) -> dict[str, Any]:
+def options_of(metric: str) -> MetricOptions:
     """At its default of 2, Minkowski would only repeat Euclidean."""
     return {"p": 3} if metric == "minkowski" else {}
 
 
-def _chosen(metrics: Iterable[str] | None, objects: Objects, notes: list[str]) -> list[str]:
-    applicable = pairwise.metrics(time_course=objects.times is not None)
+def _chosen(metrics: Iterable[Metric] | None, rows: Rows, notes: list[Note]) -> list[Metric]:
+    applicable = pairwise.metrics(time_course=rows.times is not None)
     if metrics is None:
         left_out = list(_VARIANTS)
-        if objects.values.shape[1] > _LONGEST_FOR_QUADRATIC:
-            notes.append(
-                f"skipped {_QUADRATIC}, which is slow on rows this long; ask for it by name"
-            )
+        if rows.values.shape[1] > _LONGEST_FOR_QUADRATIC:
+            text = f"skipped {_QUADRATIC}, which is slow on rows this long; ask for it by name"
+            notes.append(Note(text, "metric_skipped", metric=_QUADRATIC))
             left_out.append(_QUADRATIC)
         return [metric for metric in applicable if metric not in left_out]
-    chosen = list(dict.fromkeys(as_gene_list(metrics)))
-    if unsuited := [
-        m for m in chosen if m.lower() in pairwise.metrics() and m.lower() not in applicable
-    ]:
-        raise ValueError(f"{unsuited[0]} is for time courses; pass a TimeCourse, or times")
+    chosen: list[Any] = list(dict.fromkeys(as_gene_list(metrics)))
+    for metric in chosen:
+        if metric.lower() in pairwise.metrics() and metric.lower() not in applicable:
+            raise ValueError(f"{metric} is for time courses; pass a TimeCourse, or times")
     if not chosen:
         raise ValueError("metrics is empty")
     return chosen
@@ -67,49 +68,54 @@ def _among(distances: Floats, count: int, rows: Indices) -> Floats:
     return np.concatenate(parts)
 
 
-def _scorer(
-    objects: Objects, labels: Any, reference: Any, notes: list[str], threads: int | None
-) -> tuple[Objects, Callable[[Floats], float]]:
-    rows, why = objects.usable(flat=False)
-    notes += why
-    if labels is not None:
-        classes = as_classes(labels, len(objects.ids))[rows]
-        return objects.take(rows), lambda distances: isa(distances, classes, threads=threads)
-    if isinstance(reference, GoDistances) and not isinstance(objects.ids, pd.RangeIndex):
-        (biological, count), ids = (
-            condensed(reference.distances, "reference"),
-            as_gene_list(objects.ids),
-        )
-        positions = GeneIndex(reference.genes).rows(ids)[rows]
-        if (positions == ABSENT).all():
+def _against_reference(
+    rows: Rows, usable: Indices, reference: Any, notes: list[Note]
+) -> tuple[Indices, Floats]:
+    """The usable rows that the reference has, and its distances between them."""
+    biological, count = condensed(getattr(reference, "distances", reference), "reference")
+    positions = usable
+    if isinstance(reference, GoDistances) and not isinstance(rows.ids, pd.RangeIndex):
+        ids = as_gene_list(rows.ids)
+        positions = GeneIndex(reference.genes).rows(ids)[usable]
+        annotated = positions != ABSENT
+        if not annotated.any():
             raise ValueError(
                 f"the reference ({examples(reference.genes)}) has none of the genes "
                 f"({examples(ids)})"
             )
-        if unannotated := int((positions == ABSENT).sum()):
-            notes.append(f"left out {unannotated} genes without an annotation")
-        rows, positions = rows[positions != ABSENT], positions[positions != ABSENT]
-    else:
-        (biological, count), positions = (
-            condensed(getattr(reference, "distances", reference), "reference"),
-            rows,
-        )
-        if count != len(objects.ids):
-            raise ValueError(
-                f"the reference is between {count} objects, and X has {len(objects.ids)}"
-            )
-    if len(rows) < 3 or np.nanmin(own := _among(biological, count, positions)) == np.nanmax(own):
-        raise ValueError(f"the reference does not vary among the {len(rows)} usable genes")
-    return objects.take(rows), lambda distances: ibsa(distances, own, threads=threads)
+        if lacking := (~annotated).sum():
+            text = f"left out {lacking} genes without an annotation"
+            notes.append(Note(text, "left_out", count=lacking, reason="not annotated"))
+        usable, positions = usable[annotated], positions[annotated]
+    elif count != len(rows.ids):
+        raise ValueError(f"the reference is between {count} objects, and X has {len(rows.ids)}")
+    own = _among(biological, count, positions) if len(usable) >= 3 else np.zeros(1)
+    if np.nanmin(own) == np.nanmax(own):
+        raise ValueError(f"the reference does not vary among the {len(usable)} usable genes")
+    return usable, own
+
+
+def _scorer(
+    rows: Rows, labels: Any, reference: Any, notes: list[Note], threads: int | None
+) -> tuple[Rows, Callable[[Floats], float]]:
+    usable, why = rows.usable(allow_flat=False)
+    notes += why
+    if labels is not None:
+        classes = as_classes(labels, len(rows.ids))[usable]
+        return rows.take(usable), lambda distances: isa(distances, classes, threads=threads)
+    usable, biological = _against_reference(rows, usable, reference, notes)
+    return rows.take(usable), lambda distances: ibsa(distances, biological, threads=threads)
 
 
 def _noisy(values: Floats, share: float, random: np.random.Generator) -> Floats:
-    noisy, observed = values.copy(), np.flatnonzero(~np.isnan(values))
+    noisy = values.copy()
+    observed = np.flatnonzero(~np.isnan(values))
     cells = random.choice(observed, round(share * len(observed)), replace=False)
     noisy.flat[cells] = random.uniform(np.nanmin(values), np.nanmax(values), len(cells))
     return noisy
 
 
+@recorded
 def rank_metrics(
     X: Any,
     *,
@@ -117,74 +123,74 @@ def rank_metrics(
     reference: GoDistances | ArrayLike | None = None,
     noise: ArrayLike = (0.05, 0.1, 0.2),
     repeats: int = 3,
-    metrics: Iterable[str] | None = None,
+    metrics: Iterable[Metric] | None = None,
     times: ArrayLike | None = None,
+    scale: ScaleChoice = "auto",
     rng: Seed = 0,
     threads: int | None = None,
     progress: bool = False,
 ) -> pd.DataFrame:
     """Scores every applicable metric, by ISA against labels or by IBSA against a reference.
 
-    Returns a row per metric, best first: its `score` on the data as given, and for each noise
-    level the mean `score_<level>` and the `sd_<level>` over the repeats. `attrs["notes"]` says what
-    was left out. Minkowski is scored at p = 3.
+    Minkowski is scored at p = 3.
 
     Args:
-        X: An object per row: an array, a DataFrame, or a `TimeCourse`, which is logged first.
+        X: An object per row: a `TimeCourse`, a DataFrame or an array. See `cluster` for its scale.
         labels: A class per row.
         reference: What `go_distances` gave, matched by gene id; or distances between X's rows.
         noise: Shares of the cells to overwrite with uniform values from the data's range.
         repeats: Per noise level. Every metric sees the same noisy copies.
         metrics: By default all that apply; those for time courses need X to have times.
         times: The time of each column, if X does not bring them.
+        scale: What the values are; by default recognised.
         rng: A seed or a NumPy generator.
         threads: At most this many; the result does not depend on it.
         progress: Show a progress bar on a terminal.
+
+    Returns:
+        A row per metric, best first: its `score` on the data as given, and for each noise level
+        the mean `score_<level>` and the `sd_<level>` over the repeats. `attrs["notes"]` says what
+        was left out.
+
+    Example:
+        >>> X = [[1, 2, 4], [11, 12, 14], [4, 2, 1], [14, 12, 11]]
+        >>> gt.rank_metrics(X, labels="aabb", metrics=["euclidean", "pearson"], noise=()).index[0]
+        'pearson'
     """
     if (labels is None) == (reference is None):
         raise TypeError("give either labels or reference")
-    levels = [
-        level
-        for level in np.unique(as_floats(() if noise is None else noise, "noise")).tolist()
-        if level
-    ]
+    shares = np.unique(as_floats(() if noise is None else noise, "noise"))
+    levels = shares[shares != 0].tolist()
     if not all(0 < level <= 1 for level in levels):
         raise ValueError(f"noise must be shares of the cells, from 0 to 1, not {noise!r}")
-    objects, seed = Objects.of(X, times), as_seed(rng)
-    ids = objects.ids if isinstance(X, Objects) else row_ids(X)
-    labels, reference = joined(labels, ids, "labels"), joined_square(reference, ids, "reference")
-    notes = list(objects.notes)
-    names = _chosen(metrics, objects, notes)
-    objects, score = _scorer(objects, labels, reference, notes, threads)
+    rows = Rows.of(X, times, scale)
+    ids = rows.ids if isinstance(X, Rows) or row_ids(X) is not None else None
+    notes = list(rows.notes)
+    names = _chosen(metrics, rows, notes)
+    labels = joined(labels, ids, "labels")
+    reference = joined_square(reference, ids, "reference")
+    rows, score = _scorer(rows, labels, reference, notes, threads)
 
+    seed = as_seed(rng)
     trials = [(0.0, 0), *product(levels, range(as_count(repeats, "repeats")))]
     scores: dict[tuple[float, str], list[float]] = {}
-    values, distances = objects.values, None
+    values = rows.values
+    distances = None
     for (level, repeat), metric in counted(list(product(trials, names)), "metrics", progress):
         if level and metric == names[0]:
-            values = _noisy(
-                objects.values, level, np.random.default_rng([seed, round(1e9 * level), repeat])
-            )
+            random = np.random.default_rng([seed, round(1e9 * level), repeat])
+            values = _noisy(rows.values, level, random)
         distances = pdist(
-            values,
-            metric,
-            times=objects.times,
-            out=distances,
-            threads=threads,
-            **options_of(metric),
+            values, metric, times=rows.times, out=distances, threads=threads, **options_of(metric)
         )
         scores.setdefault((level, metric), []).append(score(distances))
-    table = pd.DataFrame(
-        {"score": [scores[0, name][0] for name in names]}, pd.Index(names, name="metric")
-    )
+    index = pd.Index(names, name="metric")
+    table = pd.DataFrame({"score": [scores[0, name][0] for name in names]}, index)
     for level in levels:
-        repeated = pd.DataFrame([scores[level, name] for name in names], table.index)
-        table[f"score_{level:g}"], table[f"sd_{level:g}"] = (
-            repeated.mean(axis=1),
-            repeated.std(axis=1),
-        )
+        repeated = pd.DataFrame([scores[level, name] for name in names], index)
+        table[f"score_{level:g}"] = repeated.mean(axis=1)
+        table[f"sd_{level:g}"] = repeated.std(axis=1)
     table = table.sort_values("score", ascending=False, kind="stable")
-    table.attrs.update(
-        measure="IBSA" if labels is None else "ISA", objects=len(objects.ids), notes=notes
-    )
+    measure = "IBSA" if labels is None else "ISA"
+    table.attrs.update(measure=measure, objects=len(rows.ids), notes=notes)
     return table

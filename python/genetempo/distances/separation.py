@@ -54,6 +54,13 @@ def isa(
         self_pairs: Also count each object with itself, as the published figures do.
         curve: Return a `RocCurve`.
         threads: At most this many; the result does not depend on it.
+
+    Returns:
+        The area, from 0 to 1; 0.5 is chance.
+
+    Example:
+        >>> gt.isa(gt.pdist([[0], [1], [8], [9]]), ["a", "a", "b", "b"])
+        1.0
     """
     distances, count = condensed(D, "D")
     classes = as_classes(joined(labels, _ids(D), "labels"), count)
@@ -81,6 +88,13 @@ def ibsa(
         B: Biological distances between the same objects, such as `go_distances` gives.
         per_threshold: Return `ThresholdAreas`.
         threads: At most this many; the result does not depend on it.
+
+    Returns:
+        The mean area, from 0 to 1; 0.5 is chance.
+
+    Example:
+        >>> gt.ibsa([1, 2, 3], [0.1, 0.5, 0.9])
+        1.0
     """
     distances, count = condensed(D, "D")
     biological, others = condensed(joined_square(B, _ids(D), "B"), "B")

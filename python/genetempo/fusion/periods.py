@@ -33,6 +33,15 @@ def estimate_period(course: TimeCourse | pd.DataFrame) -> float:
     """The period whose sine and cosine explain the most variable genes best.
 
     It is sought from three sampling steps up to the course's length.
+
+    Returns:
+        The period, in the course's unit.
+
+    Example:
+        >>> times = np.arange(0, 48, 2)
+        >>> waves = np.cos(2 * np.pi * (times - np.arange(20)[:, None]) / 24)
+        >>> round(gt.estimate_period(gt.TimeCourse(waves, times)))
+        24
     """
     course = as_course(course).logged()
     times, values = (

@@ -13,7 +13,9 @@ import pandas as pd
 from genetempo.data.gene_ids import ABSENT, all_genes
 from genetempo.data.scale import count_reliability
 from genetempo.preprocess.experiments import no_common_genes
+from genetempo.preprocess.filtering import is_flat, is_sparse
 from genetempo.preprocess.imputation import fill
+from genetempo.results.notes import Note
 
 if TYPE_CHECKING:
     from genetempo._typing import Floats, Indices
@@ -35,7 +37,7 @@ class Prepared:
     imputed: list[int]
     dropped: pd.DataFrame
     """A row for each gene that is not tested: an `experiment` that lacks it, and the `reason`."""
-    notes: list[str]
+    notes: list[Note]
 
 
 def _without_empty_times(course: TimeCourse) -> TimeCourse:
@@ -43,21 +45,19 @@ def _without_empty_times(course: TimeCourse) -> TimeCourse:
     if (~empty).sum() < FEWEST_TIMES:
         raise ValueError(
             f"{course.name} has values at {(~empty).sum()} times; fusing needs {FEWEST_TIMES}. "
-            "Leave it out; --experiment chooses among a file's experiments"
+            "Leave it out"
         )
     if not empty.any():
         return course
-    note = "dropped the empty times " + ", ".join(f"{time:g}" for time in course.times[empty])
-    values, times = course.values[:, ~empty], course.times[~empty]
-    depths = None if course.depths is None else course.depths[~empty]
-    return replace(course, values=values, times=times, notes=(*course.notes, note), depths=depths)
+    text = "dropped the empty times " + ", ".join(f"{time:g}" for time in course.times[empty])
+    note = Note(text, "times_dropped", times=course.times[empty].tolist())
+    kept = course.take_samples(~np.isnan(course.values[:, course._measured.columns]).all(axis=0))
+    return replace(kept, notes=(*course.notes, note))
 
 
 def _faults(course: TimeCourse) -> Indices:
     """Per gene, its position in `_FAULTS`. Judged before normalising, which unflattens counts."""
-    by_time = np.ascontiguousarray(course.values.T)
-    sparse = 2 * np.isnan(by_time).sum(axis=0) > len(by_time)
-    return np.select([sparse, np.fmax.reduce(by_time) == np.fmin.reduce(by_time)], [2, 3])
+    return np.select([is_sparse(course.values), is_flat(course.values)], [2, 3])
 
 
 def prepare(
@@ -85,7 +85,8 @@ def prepare(
         why = "; ".join(f"{count} {reason}" for reason, count in counts.items())
         raise ValueError(f"no gene is usable in {fewest} experiments: {why}")
 
-    kept, matrices, imputed, notes = np.flatnonzero(uses), [], [], []
+    kept = np.flatnonzero(uses)
+    matrices, imputed, notes = [], [], []
     for course, own, at in zip(courses, own_faults, rows[:, kept], strict=True):
         logged = course.logged()
         values = np.where(own[:, None] == 0, logged.values, np.nan)
@@ -97,10 +98,16 @@ def prepare(
         matrix = matrix[at]
         matrix[at == ABSENT] = np.nan
         matrices.append(matrix)
-        notes += [f"{course.name}: {note}" for note in logged.notes]
-    reasons = dropped["reason"].value_counts()
-    notes += [f"left out {n} genes: {reason} in some experiment" for reason, n in reasons.items()]
-    ids, times = tuple(compress(genes, uses.tolist())), [course.times for course in courses]
+        notes += [note.about(course.name) for note in logged.notes]
+    for reason, count in dropped["reason"].value_counts().items():
+        text = f"left out {count} genes: {reason} in some experiment"
+        notes.append(Note(text, "left_out", count=count, reason=reason))
     return Prepared(
-        ids, matrices, times, np.flatnonzero(uses[kept] >= fewest), imputed, dropped, notes
+        genes=tuple(compress(genes, uses.tolist())),
+        values=matrices,
+        times=[course.times for course in courses],
+        tested=np.flatnonzero(uses[kept] >= fewest),
+        imputed=imputed,
+        dropped=dropped,
+        notes=notes,
     )

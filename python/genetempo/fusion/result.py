@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,24 +13,27 @@ from genetempo.data.gene_ids import ABSENT, GeneIndex, as_gene_list
 from genetempo.data.summaries import zscore
 from genetempo.distances.pairwise import neighbors
 from genetempo.kernels.arguments import as_count
+from genetempo.results.result import Result
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Callable, Iterable, Mapping
 
-    from genetempo._typing import Floats
-    from genetempo.fusion.merge import Merge
+    from genetempo._typing import Floats, FusionMethod, Indices, Tables
 
 
-class Carrier(NamedTuple):
-    """What it takes to fuse further genes."""
+class AllGenes(NamedTuple):
+    """The genes that can be fused, and their profiles by row, which are computed when asked for."""
 
     genes: tuple[str, ...]
-    values: list[Floats]
-    merge: Merge
+    profiles: Callable[[Indices], Floats]
+
+    @classmethod
+    def of(cls, course: TimeCourse) -> AllGenes:
+        return cls(course.genes, lambda rows: course.values[rows])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fusion:
+class Fusion(Result):
     """One profile per selected gene, and how it came about.
 
     Attributes:
@@ -48,7 +51,6 @@ class Fusion:
         convergence: Per iteration of the aggregation, the genes each mean puts under alpha;
             empty with periods.
         dropped: A row per gene left out, with the `experiment` and the `reason`.
-        notes: What was averaged, dropped or transformed.
         method: The merge that was used.
         rule: Why the genes were selected, in words.
     """
@@ -63,22 +65,27 @@ class Fusion:
     distances: list[pd.DataFrame]
     convergence: pd.DataFrame
     dropped: pd.DataFrame
-    notes: list[str]
-    method: str
+    method: FusionMethod
     rule: str
-    _carrier: Carrier
+    _all_genes: AllGenes
+
+    @property
+    def unit(self) -> str | None:
+        return self.course.unit
 
     def carry(self, genes: Iterable[object] | None = None) -> TimeCourse:
         """Fuses any genes, selected or not, through the fitted alignment; by default all.
 
         A gene that only some experiments have is fused from those.
         """
-        known, values, merge = self._carrier
+        known, profiles = self._all_genes
         wanted = known if genes is None else list(dict.fromkeys(as_gene_list(genes)))
         rows = GeneIndex(known).rows(wanted)
         if (rows == ABSENT).any():
-            raise ValueError(f"no experiment has usable values of gene {wanted[rows.argmin()]!r}")
-        fused = merge.apply([zscore(matrix[rows]) for matrix in values])
+            lacking = "".join(f"; it was {note}" for note in self.notes if note.code == "migrated")
+            gene = wanted[rows.argmin()]
+            raise ValueError(f"no experiment has usable values of gene {gene!r}{lacking}")
+        fused = profiles(rows)
         return replace(self.course, values=fused, genes=tuple(known[row] for row in rows.tolist()))
 
     def similar(self, gene: object, k: int = 10) -> pd.Series:
@@ -97,6 +104,26 @@ class Fusion:
     def to_frame(self) -> pd.DataFrame:
         """The fused profiles, genes x times."""
         return self.course.to_frame()
+
+    def tables(self) -> Tables:
+        return {
+            "fused": self.to_frame(),
+            "spread": self.spread.to_frame(),
+            "selection": self.selection,
+            "experiments": self.experiments.loc[self.order],
+            "distances": self.distances[0],
+            "dropped": self.dropped,
+        }
+
+    def _state(self) -> dict[str, Any]:
+        # Every gene's profile is smaller than the model and data behind it, and outlives them.
+        state = super()._state()
+        del state["_all_genes"]
+        return state | {"all_genes": self.carry()}
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        return cls(_all_genes=AllGenes.of(state.pop("all_genes")), **state)
 
     def __repr__(self) -> str:
         return (

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from genetempo.data.gene_ids import ABSENT, GeneIndex, examples
+from genetempo.results.notes import Note
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from genetempo._typing import Indices, Mask
 
 
-BY_CHANCE = "the selection is no better than chance"
 _DOUBTFUL = 0.25
 
 
@@ -49,7 +49,7 @@ class Rule:
             return f"they passed a false discovery rate of {self.fdr:g}"
         return f"their consensus p-value was under {self.alpha:g}"
 
-    def choose(self, table: pd.DataFrame, ranking: Indices) -> tuple[Mask, list[str]]:
+    def choose(self, table: pd.DataFrame, ranking: Indices) -> tuple[Mask, list[Note]]:
         """Which of the evidence's rows are selected, and any note."""
         if self.genes is not None:
             return _listed(list(dict.fromkeys(self.genes)), list(table.index))
@@ -59,7 +59,7 @@ class Rule:
             count = (
                 max(1, math.floor(self.top * len(table) + 0.5)) if is_fraction else int(self.top)
             )
-            return np.isin(np.arange(len(table)), ranking[:count]), _doubts(table)
+            return np.isin(np.arange(len(table)), ranking[:count]), _chance_notes(table)
         column, name, level = (
             ("qvalue", "fdr", self.fdr) if self.fdr else ("consensus", "alpha", self.alpha)
         )
@@ -68,15 +68,16 @@ class Rule:
                 f"no gene selected: the smallest {column} of the {len(table)} genes is "
                 f"{table[column].min():.3g}, and {name} is {level:g}. Raise it, or use top or genes"
             )
-        return selected, _doubts(table)
+        return selected, _chance_notes(table)
 
 
-def _doubts(table: pd.DataFrame) -> list[str]:
+def _chance_notes(table: pd.DataFrame) -> list[Note]:
     least = table["qvalue"].min()
-    return [f"{BY_CHANCE}: even the best gene's q-value is {least:.2g}"] * bool(least > _DOUBTFUL)
+    text = f"the selection is no better than chance: even the best gene's q-value is {least:.2g}"
+    return [Note(text, "by_chance", "warning", qvalue=least)] if least > _DOUBTFUL else []
 
 
-def _listed(wanted: list[str], genes: list[str]) -> tuple[Mask, list[str]]:
+def _listed(wanted: list[str], genes: list[str]) -> tuple[Mask, list[Note]]:
     rows = GeneIndex(genes).rows(wanted)
     unknown = [gene for gene, row in zip(wanted, rows, strict=True) if row == ABSENT]
     if len(unknown) == len(wanted):
@@ -84,5 +85,6 @@ def _listed(wanted: list[str], genes: list[str]) -> tuple[Mask, list[str]]:
             f"no gene selected: none of the given genes ({examples(unknown)}) is among those "
             f"that the experiments share ({examples(genes)})"
         )
-    note = f"{len(unknown)} given genes are not among those tested: {examples(unknown, 10)}"
-    return np.isin(np.arange(len(genes)), rows), [note] * bool(unknown)
+    text = f"{len(unknown)} given genes are not among those tested: {examples(unknown, 10)}"
+    notes = [Note(text, "genes_unknown", genes=len(unknown))] if unknown else []
+    return np.isin(np.arange(len(genes)), rows), notes

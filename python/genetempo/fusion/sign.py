@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from genetempo.distances.pairwise import cdist, pdist
+from genetempo.exceptions import InvertedSignError
 from genetempo.kernels.warping import align_costs
 
 if TYPE_CHECKING:
@@ -22,30 +23,6 @@ _STRONG_SUSPICION, _WEAK_SUSPICION = 0.65, 0.9
 # Limits on the best sliding similarity with one side negated, over that as given.
 _CLEARS, _CONFIRMS = 0.87, 1.15
 _TRIMS = (0, 0.1, 0.2, 0.3, 0.4, 0.5)
-
-
-class InvertedSignError(ValueError):
-    """An experiment runs opposite to the rest.
-
-    Attributes:
-        names: The experiments to flip; with only two, both, since either would do.
-        finding: The message without the remedy.
-    """
-
-    def __init__(self, names: list[str], either: bool) -> None:
-        super().__init__(names, either)
-        self.names, self.remedy = names, names[-1:] if either else names
-        if either:
-            self.finding = f"{' and '.join(names)} have opposite signs, as after a dye swap"
-        else:
-            verb = "has" if len(names) == 1 else "have"
-            self.finding = (
-                f"{' and '.join(names)} {verb} the opposite sign to the other experiments, "
-                "as after a dye swap"
-            )
-
-    def __str__(self) -> str:
-        return f"{self.finding}. Pass flip={self.remedy} to negate, or flip=[] to keep all as given"
 
 
 def _sliding_similarity(costs: Floats) -> float:

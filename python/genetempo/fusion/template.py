@@ -74,32 +74,35 @@ class _Model:
 
     def evidence(self, scores: list[Floats]) -> tuple[Floats, Floats]:
         """Per gene, what its values say of its profile, and their squared size in noise units."""
-        pulls, sizes = np.zeros((len(scores[0]), len(self.signal))), np.zeros(len(scores[0]))
+        information_vectors, sizes = (
+            np.zeros((len(scores[0]), len(self.signal))),
+            np.zeros(len(scores[0])),
+        )
         for matrix, view, noise in zip(
             map(np.nan_to_num, scores), self.views, self.noises, strict=True
         ):
             whitened = matrix @ np.linalg.inv(noise)
-            pulls += whitened @ view
+            information_vectors += whitened @ view
             sizes += (whitened * matrix).sum(axis=1)
-        return pulls, sizes
+        return information_vectors, sizes
 
     def improved(self, scores: list[Floats], smooth: Floats) -> _Model:
         """One step of EM."""
-        (pulls, _), informations = self.evidence(scores), self.informations
-        means, doubts = np.empty_like(pulls), np.zeros_like(informations)
-        total_doubt = np.zeros_like(self.signal)
+        (information_vectors, _), informations = self.evidence(scores), self.informations
+        means, covariances = np.empty_like(information_vectors), np.zeros_like(informations)
+        total_covariance = np.zeros_like(self.signal)
         for present, genes in _patterns(scores):
-            doubt, _ = _posterior(self.signal, informations[present].sum(axis=0))
-            means[genes] = pulls[genes] @ doubt
-            doubts[present] += len(genes) * doubt
-            total_doubt += len(genes) * doubt
-        signal = (means.T @ means + total_doubt + _PRIOR_GENES * smooth) / (
+            covariance, _ = _posterior(self.signal, informations[present].sum(axis=0))
+            means[genes] = information_vectors[genes] @ covariance
+            covariances[present] += len(genes) * covariance
+            total_covariance += len(genes) * covariance
+        signal = (means.T @ means + total_covariance + _PRIOR_GENES * smooth) / (
             len(means) + _PRIOR_GENES
         )
         noises = []
-        for matrix, view, doubt in zip(scores, self.views, doubts, strict=True):
+        for matrix, view, covariance in zip(scores, self.views, covariances, strict=True):
             residuals = (matrix - means @ view.T)[np.isfinite(matrix[:, 0])]
-            scatter = residuals.T @ residuals + view @ doubt @ view.T
+            scatter = residuals.T @ residuals + view @ covariance @ view.T
             usual = max(np.trace(scatter) / max(residuals.size, 1), 1e-4) if residuals.size else 1
             scatter = _MOST_NOISE_CORRELATION * scatter + (1 - _MOST_NOISE_CORRELATION) * np.diag(
                 np.diag(scatter)
@@ -135,9 +138,9 @@ class Template:
     @cached_property
     def shares(self) -> Floats:
         informations = self.model.informations
-        doubt, _ = _posterior(self.model.signal, informations.sum(axis=0))
+        covariance, _ = _posterior(self.model.signal, informations.sum(axis=0))
         influence: Floats = np.einsum(
-            "ij,eji->e", doubt[self.kept], informations[:, :, self.kept]
+            "ij,eji->e", covariance[self.kept], informations[:, :, self.kept]
         ).clip(0)
         return influence / float(influence.sum())
 
@@ -148,17 +151,20 @@ class Template:
 
     def _profiles(self, scores: list[Floats]) -> Floats:
         """On the whole grid. An unusual shape is kept where the experiments agree on it."""
-        (pulls, sizes), informations = self.model.evidence(scores), self.model.informations
+        (information_vectors, sizes), informations = (
+            self.model.evidence(scores),
+            self.model.informations,
+        )
         free = self.model.signal + smoothness(3 * self.grid) / 2
         points = np.array([len(view) - 1 for view in self.model.views])
-        profiles = np.empty_like(pulls)
+        profiles = np.empty_like(information_vectors)
         for present, genes in _patterns(scores):
-            information, pull = informations[present].sum(axis=0), pulls[genes]
+            information, vectors = informations[present].sum(axis=0), information_vectors[genes]
             usual, usual_cost = _posterior(self.model.signal, information)
             unusual, unusual_cost = _posterior(free, information)
-            as_usual, as_unusual = pull @ usual, pull @ unusual
+            as_usual, as_unusual = vectors @ usual, vectors @ unusual
             left = [
-                np.maximum(sizes[genes] - (pull * fit).sum(axis=1), 1e-9)
+                np.maximum(sizes[genes] - (vectors * fit).sum(axis=1), 1e-9)
                 for fit in (as_usual, as_unusual)
             ]
             # The likelihood ratio with each gene's own noise level, so that noise is not a shape.

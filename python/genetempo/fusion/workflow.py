@@ -10,24 +10,33 @@ import pandas as pd
 
 from genetempo.data.course import TimeCourse
 from genetempo.data.gene_ids import as_gene_list
+from genetempo.data.renaming import Renamer
 from genetempo.data.summaries import zscore
 from genetempo.fusion.chain import MOST_CHAINED, merge_chain
 from genetempo.fusion.evidence import weigh
 from genetempo.fusion.merge import agreement
 from genetempo.fusion.periods import resolve_periods
 from genetempo.fusion.preparation import prepare
-from genetempo.fusion.result import Carrier, Fusion
+from genetempo.fusion.result import AllGenes, Fusion
 from genetempo.fusion.selection import Rule
 from genetempo.fusion.sign import find_inverted
 from genetempo.fusion.template import merge_template
 from genetempo.kernels.arguments import as_count
 from genetempo.preprocess import imputation as imputers
-from genetempo.preprocess.experiments import named_courses
+from genetempo.preprocess.experiments import (
+    MIN_SHARED,
+    listed_genes,
+    named_courses,
+    with_matching_ids,
+)
+from genetempo.results.notes import Note
+from genetempo.results.result import recorded
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
-    from genetempo._typing import Floats, Seed
+    from genetempo._typing import Floats, FusionMethod, Imputation, Indices, ScaleChoice, Seed
+    from genetempo.data.renaming import Ids
     from genetempo.fusion.merge import Merge
     from genetempo.fusion.periods import Periods
     from genetempo.preprocess.experiments import Courses
@@ -38,7 +47,7 @@ METHODS: dict[str, Callable[[list[Floats], list[Floats], int | None], Merge]] = 
 }
 MOST_EXPERIMENTS, MOST_TIMES = 500, 400
 # Signs are judged on the clearly regulated genes, whichever are selected: noise would hide a swap.
-_FEWEST_WITNESSES, _MOST_WITNESSES = 20, 1000
+_FEWEST_ANCHORS, _MOST_ANCHORS = 20, 1000
 
 
 def _check(courses: dict[str, TimeCourse], method: str, flipped: list[str], fewest: int) -> None:
@@ -57,6 +66,7 @@ def _check(courses: dict[str, TimeCourse], method: str, flipped: list[str], fewe
             )
 
 
+@recorded
 def fuse(
     courses: Courses,
     *,
@@ -64,13 +74,15 @@ def fuse(
     top: float | None = None,
     genes: Iterable[object] | None = None,
     fdr: float | None = None,
-    method: str = "template",
+    method: FusionMethod = "template",
     flip: Iterable[str] | None = None,
     periods: Periods | None = None,
     pvalues: pd.DataFrame | None = None,
     min_experiments: int | None = None,
-    imputation: str = "regression",
-    scale: str = "auto",
+    imputation: Imputation = "regression",
+    ids: Ids | None = None,
+    min_shared: float = MIN_SHARED,
+    scale: ScaleChoice = "auto",
     rng: Seed = 0,
     threads: int | None = None,
     progress: bool = False,
@@ -92,15 +104,33 @@ def fuse(
         pvalues: Your own, genes x experiments, in place of the regulation test's.
         min_experiments: Keep the genes that at least this many experiments have; by default all.
         imputation: A method of `impute`.
+        ids: Translates the gene ids first, as `TimeCourse.rename` does.
+        min_shared: For any two experiments, the share of the smaller one's genes that the other
+            must have.
         scale: "log_ratio", "log", "linear" or "counts"; by default each course's own.
         rng: A seed or a NumPy generator, for the permutation tests.
         threads: At most this many; the result does not depend on it.
         progress: Show a progress bar on a terminal.
+
+    Returns:
+        A `Fusion`.
+
+    Example:
+        >>> simulation = gt.simulate.cell_cycle(n_experiments=4, n_genes=600)
+        >>> gt.fuse(simulation.courses).ranked[0] in simulation.regulated
+        True
     """
-    rule = Rule(alpha, top, None if genes is None else as_gene_list(genes), fdr)
+    renamer = None if ids is None else Renamer.of(ids)
+    rule = Rule(alpha, top, listed_genes(genes, renamer), fdr)
     imputers.check_imputation(imputation)
     given = named_courses(courses, scale, MOST_EXPERIMENTS)
-    names, flipped = list(given), as_gene_list(() if flip is None else flip)
+    names = list(given)
+    given = dict(
+        zip(names, with_matching_ids(list(given.values()), renamer, min_shared), strict=True)
+    )
+    if renamer is not None and isinstance(pvalues, pd.DataFrame):
+        pvalues = pvalues.set_axis(renamer.translate(as_gene_list(pvalues.index)))
+    flipped = as_gene_list(() if flip is None else flip)
     fewest = len(names) if min_experiments is None else as_count(min_experiments, "min_experiments")
     _check(given, method, flipped, fewest)
     cycles = None if periods is None else resolve_periods(periods, list(given.values()))
@@ -114,25 +144,28 @@ def fuse(
     selected, rule_notes = rule.choose(table, ranking)
     table.insert(1, "selected", selected)
 
-    count = np.clip((table["consensus"] < 0.05).sum(), _FEWEST_WITNESSES, _MOST_WITNESSES)
-    witnesses = [zscore(values[prepared.tested[ranking[:count]]]) for values in prepared.values]
-    inverted = find_inverted(list(map(np.nan_to_num, witnesses)), names, threads)
+    count = np.clip((table["consensus"] < 0.05).sum(), _FEWEST_ANCHORS, _MOST_ANCHORS)
+    anchors = [zscore(values[prepared.tested[ranking[:count]]]) for values in prepared.values]
+    inverted = find_inverted(list(map(np.nan_to_num, anchors)), names, threads)
     if inverted and flip is None:
         raise inverted
-    notes = prepared.notes + rule_notes + [f"{name}: negated" for name in flipped]
+    notes = (
+        prepared.notes + rule_notes + [Note("negated", "negated").about(name) for name in flipped]
+    )
     if filled := sum(prepared.imputed):
-        notes.append(f"filled {filled} missing values by {imputers.METHODS[imputation]}")
+        notes.append(imputers.filled_note(filled, imputation))
     if inverted:
-        notes.append(f"{inverted.finding}; kept as given")
+        text = f"{inverted.finding}; kept as given"
+        notes.append(Note(text, "inverted", "warning", experiments=inverted.names))
 
     scores = [zscore(values[prepared.tested[selected]]) for values in prepared.values]
     merge = METHODS[method](scores, prepared.times, threads)
-    notes += [
-        f"{name}: has {count} of its times past the fused axis, where few others reach"
-        for name, count in zip(names, merge.outside, strict=True)
-        if count
-    ]
-    (profiles, aligned, spread), unit = merge.explain(scores), given[names[0]].unit
+    for name, outside in zip(names, merge.outside, strict=True):
+        if outside:
+            text = f"has {outside} of its times past the fused axis, where few others reach"
+            notes.append(Note(text, "past_the_axis", times=outside).about(name))
+    profiles, aligned, spread = merge.explain(scores)
+    unit = given[names[0]].unit
     fused = TimeCourse(profiles, merge.times, table.index[selected], "fused", unit, "log_ratio")
     index = pd.Index(names, name="experiment")
     experiments = {
@@ -144,6 +177,10 @@ def fuse(
         "imputed": prepared.imputed,
     } | ({"period": cycles} if cycles else {})
     first, *later = merge.distances
+
+    def fuse_rows(rows: Indices) -> Floats:
+        return merge.apply([zscore(matrix[rows]) for matrix in prepared.values])
+
     return Fusion(
         course=fused,
         spread=replace(fused, values=spread, name="spread"),
@@ -158,5 +195,5 @@ def fuse(
         notes=notes,
         method=method,
         rule=str(rule),
-        _carrier=Carrier(prepared.genes, prepared.values, merge),
+        _all_genes=AllGenes(prepared.genes, fuse_rows),
     )

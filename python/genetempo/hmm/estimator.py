@@ -14,13 +14,14 @@ from sklearn.utils.validation import check_is_fitted
 from genetempo._typing import Floats, Indices
 from genetempo.kernels import hmm
 from genetempo.kernels.arguments import as_count, as_floats
+from genetempo.results.state import Stored
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 
 @dataclass
-class Monitor:
+class Monitor(Stored):
     """How training went.
 
     Attributes:
@@ -45,7 +46,7 @@ class Monitor:
         return f"not converged: stopped at the cap of n_iter={self.n_iter}"
 
 
-class HMMEstimator(BaseEstimator, ABC):  # type: ignore[misc]
+class HMMEstimator(Stored, BaseEstimator, ABC):  # type: ignore[misc]
     """X is observations x dimensions, sequences one after another; NaN is a missing value."""
 
     algorithm = "viterbi"

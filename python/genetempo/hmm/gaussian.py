@@ -38,6 +38,11 @@ class GaussianHMM(HMMEstimator):
         end_states: The states in which a sequence may end; by default all.
         frozen_states: The states whose means and variances `fit` leaves alone.
         threads: At most this many; the result does not depend on it.
+
+    Example:
+        >>> X = np.repeat([0.0, 5.0], 20)[:, None] + np.sin(np.arange(40))[:, None] / 10
+        >>> sorted(gt.GaussianHMM(2, random_state=0).fit(X).means_.round().ravel().tolist())
+        [0.0, 5.0]
     """
 
     def __init__(

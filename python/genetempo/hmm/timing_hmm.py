@@ -12,6 +12,8 @@ from genetempo.hmm.feature_states import contrast, end_states, fit_features
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+    from genetempo._typing import Response
+
 
 class TimingHMM(HMMEstimator):
     """The model of Yoneya and Mamitsuka (2007), for which condition responds first.
@@ -36,12 +38,16 @@ class TimingHMM(HMMEstimator):
         response_: "pulse" or "sustained".
         contrasts_: K x K; positive where the row's condition is earlier than the column's.
         order_: The conditions' columns, by the feature state in which each is high.
+
+    Example:
+        >>> gt.TimingHMM().fit(*gt.simulate.sd1()).order_
+        array([0, 1])
     """
 
     def __init__(
         self,
         n_feature_states: int = 2,
-        response: str = "auto",
+        response: Response = "auto",
         *,
         n_iter: int = 200,
         tol: float = 1e-5,

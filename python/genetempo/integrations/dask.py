@@ -7,17 +7,18 @@ already runs one task per core.
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import dask.array as da
 import numpy as np
 
+from genetempo._typing import Metric, MetricOptions
 from genetempo.data.frames import column_times, with_columns_of
 from genetempo.distances import pairwise
 from genetempo.kernels.arguments import as_count, as_matrix
 
 if TYPE_CHECKING:
-    from numpy.typing import DTypeLike, NDArray
+    from numpy.typing import ArrayLike, DTypeLike, NDArray
 
     from genetempo._typing import Floats
 
@@ -32,15 +33,16 @@ def _in_row_blocks(X: Any, name: str, chunks: int) -> Any:
     return rows.rechunk(shape) if isinstance(rows, da.Array) else da.from_array(rows, shape)
 
 
-def _checked(X: Any, a: Any, b: Any, metric: str, options: dict[str, Any]) -> dict[str, Any]:
+def _checked(X: Any, a: Any, b: Any, metric: Metric, **options: Any) -> dict[str, Any]:
     """The options for every task. A bad one fails here, and not later on a worker."""
-    options = {"times": column_times(X), "threads": 1, **options}
+    if options["times"] is None:
+        options["times"] = column_times(X)
     pairwise.cdist(np.ones((0, a.shape[1])), np.ones((0, b.shape[1])), metric, **options)
     return options
 
 
 def _block(
-    a: Floats, b: Floats, metric: str, dtype: DTypeLike, options: dict[str, Any]
+    a: Floats, b: Floats, metric: Metric, dtype: DTypeLike, options: dict[str, Any]
 ) -> NDArray[Any]:
     return pairwise.cdist(a, b, metric, out=np.empty((len(a), len(b)), dtype), **options)
 
@@ -48,11 +50,13 @@ def _block(
 def cdist(
     XA: Any,
     XB: Any = None,
-    metric: str = "euclidean",
+    metric: Metric = "euclidean",
     *,
     chunks: int = 4000,
     dtype: DTypeLike = np.float64,
-    **options: Any,
+    times: ArrayLike | None = None,
+    threads: int | None = 1,
+    **options: Unpack[MetricOptions],
 ) -> Any:
     """The distance matrix as a lazy Dask array; without `XB`, that of `XA` with itself.
 
@@ -62,11 +66,19 @@ def cdist(
         metric: Any of `metrics()`.
         chunks: Rows and columns per block.
         dtype: float64 or float32.
-        **options: Those of `genetempo.cdist`.
+        **options: Those of `genetempo.cdist`, as are `times` and `threads`.
+
+    Returns:
+        A Dask array.
+
+    Example:
+        >>> gt.dask.cdist([[0], [2]]).compute()[0]
+        array([0., 2.])
     """
     a = _in_row_blocks(XA, "XA", chunks)
     b = a if XB is None else _in_row_blocks(with_columns_of(XA, XB, metric), "XB", chunks)
-    task = partial(_block, metric=metric, dtype=dtype, options=_checked(XA, a, b, metric, options))
+    checked = _checked(XA, a, b, metric, times=times, threads=threads, **options)
+    task = partial(_block, metric=metric, dtype=dtype, options=checked)
     return da.blockwise(
         task, "ij", a, "ik", b, "jl", concatenate=True, meta=np.empty((0, 0), dtype)
     )
@@ -78,7 +90,7 @@ def _candidates(
     rows: Floats,
     numbers: NDArray[np.int64],
     k: int,
-    metric: str,
+    metric: Metric,
     options: dict[str, Any],
 ) -> NDArray[np.void]:
     """The nearest in one block, with one to spare for the query's `own` row."""
@@ -101,26 +113,35 @@ def _nearest(
 def neighbors(
     X: Any,
     k: int,
-    metric: str = "euclidean",
+    metric: Metric = "euclidean",
     *,
     queries: Any = None,
     chunks: int = 10_000,
-    **options: Any,
+    times: ArrayLike | None = None,
+    threads: int | None = 1,
+    **options: Unpack[MetricOptions],
 ) -> tuple[Any, Any]:
     """Lazy indices and distances, equal to those of `genetempo.neighbors`.
 
     Compute both in one `dask.compute`, so that they share the work. The arguments are `cdist`'s.
+
+    Returns:
+        Two Dask arrays: the indices and the distances.
+
+    Example:
+        >>> gt.dask.neighbors([[0], [2], [3]], 1)[0].compute().ravel()
+        array([1, 2, 1])
     """
     X = with_columns_of(queries, X, metric)
-    rows, k = _in_row_blocks(X, "X", chunks), as_count(k, "k")
+    rows = _in_row_blocks(X, "X", chunks)
+    k = as_count(k, "k")
     if k > (others := len(rows) - (queries is None)):
         raise ValueError(f"k is {k}, but there are only {others} rows to choose from")
     asking = rows if queries is None else _in_row_blocks(queries, "queries", chunks)
     numbers = da.arange(len(rows), chunks=rows.chunks[:1], dtype=np.int64)
     own = numbers if queries is None else da.full(len(asking), -1, chunks=asking.chunks[:1])
-    task = partial(
-        _candidates, k=k, metric=metric, options=_checked(X, asking, rows, metric, options)
-    )
+    checked = _checked(X, asking, rows, metric, times=times, threads=threads, **options)
+    task = partial(_candidates, k=k, metric=metric, options=checked)
     meta = np.empty((0, 0), _CANDIDATE)
     candidates = da.blockwise(
         task, "ij", asking, "ik", own, "i", rows, "jl", numbers, "j",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -12,14 +12,17 @@ from sklearn.utils.validation import check_is_fitted
 from genetempo.data.frames import column_times, row_ids, with_columns_of
 from genetempo.distances.pairwise import neighbors
 from genetempo.kernels.arguments import as_count, as_matrix
+from genetempo.results.state import Stored
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from numpy.typing import ArrayLike
 
+    from genetempo._typing import Metric
 
-class NeighborsTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+
+class NeighborsTransformer(Stored, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """The sparse graph that estimators with `metric="precomputed"`, UMAP and scanpy take.
 
     It follows scikit-learn's `KNeighborsTransformer`: a fitted row is its own nearest neighbour,
@@ -31,14 +34,18 @@ class NeighborsTransformer(TransformerMixin, BaseEstimator):  # type: ignore[mis
         metric: Any of `metrics()`.
         metric_params: The metric's options and `times`, as in `pdist`.
         threads: At most this many; the result does not depend on it.
+
+    Example:
+        >>> gt.NeighborsTransformer(1).fit_transform([[0], [1], [5]]).toarray()[2]
+        array([0., 4., 0.])
     """
 
     def __init__(
         self,
         n_neighbors: int = 5,
         *,
-        mode: str = "distance",
-        metric: str = "euclidean",
+        mode: Literal["distance", "connectivity"] = "distance",
+        metric: Metric = "euclidean",
         metric_params: Mapping[str, Any] | None = None,
         threads: int | None = None,
     ) -> None:
@@ -60,7 +67,11 @@ class NeighborsTransformer(TransformerMixin, BaseEstimator):  # type: ignore[mis
         if self.mode not in ("distance", "connectivity"):
             raise ValueError(f"mode must be 'distance' or 'connectivity', not {self.mode!r}")
         count = as_count(self.n_neighbors, "n_neighbors") + (self.mode == "distance")
-        options = {"times": self.times_, "threads": self.threads, **(self.metric_params or {})}
+        options: dict[str, Any] = {
+            "times": self.times_,
+            "threads": self.threads,
+            **(self.metric_params or {}),
+        }
         indices, distances = neighbors(
             self.rows_,
             count,

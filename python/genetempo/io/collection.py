@@ -6,16 +6,21 @@ import re
 from collections import Counter
 from dataclasses import replace
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from genetempo.data.files import naming, stem
+from genetempo.data.gene_ids import examples
+from genetempo.exceptions import NoTimesError
 from genetempo.io.courses import read_experiments
 from genetempo.io.formats import sheet_texts
 from genetempo.io.layout import is_corner
+from genetempo.io.samples import read_samples
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from pathlib import Path
+
+    import pandas as pd
 
     from genetempo.data.course import TimeCourse
 
@@ -56,3 +61,30 @@ def read_genes(path: Path) -> list[str]:
         if not genes:
             raise ValueError("the file lists no genes")
     return genes[1:] if len(genes) > 1 and is_corner(genes[0]) else genes
+
+
+Compared: TypeAlias = "tuple[TimeCourse | pd.DataFrame, pd.Series | None]"
+
+
+def read_rows(
+    path: Path, rows: str | None, labels: Path | None = None, **options: Any
+) -> dict[str, Compared]:
+    """By name, each time course in the file; without times, its samples and their classes."""
+    if rows != "samples" and not labels:
+        try:
+            return {str(course.name): (course, None) for course in read_all([path], **options)}
+        except NoTimesError:
+            if options["samples"]:
+                raise
+    table, classes = read_samples(path, labels)
+    return {stem(path): (table.T, None) if rows == "genes" else (table, classes)}
+
+
+def read_one(path: Path, rows: str | None, labels: Path | None = None, **options: Any) -> Compared:
+    found = read_rows(path, rows, labels, **options)
+    if len(found) > 1:
+        raise ValueError(
+            f"{path}: holds several experiments ({examples(list(found))}); choose one with "
+            "experiment="
+        )
+    return next(iter(found.values()))

@@ -14,13 +14,14 @@ from genetempo.data.time_labels import to_times
 from genetempo.io.design import experiments, with_sheet
 from genetempo.io.formats import read_sheet, read_tables
 from genetempo.io.headings import is_time_heading
+from genetempo.results.notes import Note
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     import pandas as pd
 
-    from genetempo._typing import Source
+    from genetempo._typing import ScaleChoice, Source
     from genetempo.io.design import Design
     from genetempo.io.table import Table
 
@@ -37,14 +38,15 @@ def _by_replicate(name: str, design: Design) -> dict[str, Design]:
 
 
 def _courses(
-    table: Table, table_name: str, prefix: str, separate: bool, unit: str | None, scale: str
+    table: Table, table_name: str, prefix: str, separate: bool, unit: str | None, scale: ScaleChoice
 ) -> Iterator[TimeCourse]:
     unit = unit or table.unit
     designs = experiments(table, unit)
     used = {column for design in designs.values() for column in design}
     notes = list(table.notes)
     if ignored := [name for column, name in enumerate(table.samples) if column not in used]:
-        notes.append(f"ignored {len(ignored)} columns that are not times: {examples(ignored, 6)}")
+        text = f"ignored {len(ignored)} columns that are not times: {examples(ignored, 6)}"
+        notes.append(Note(text, "columns_ignored", columns=len(ignored)))
     for experiment, design in designs.items():
         name = prefix + experiment if experiment else table_name
         own_scale = detect_scale(table.columns(list(design))) if scale == "auto" else scale
@@ -52,7 +54,19 @@ def _courses(
             spelled = [table.facts.get("title", table.samples)[column] for column in columns]
             times, own_unit = to_times(list(columns.values()), spelled, unit)
             values = table.columns(list(columns))
-            yield TimeCourse(values, times, table.genes, part, own_unit, own_scale, notes)
+            series = [label.replicate for label in columns.values()]
+            names = [table.samples[column] for column in columns]
+            yield TimeCourse(
+                values,
+                times,
+                table.genes,
+                part,
+                own_unit,
+                own_scale,
+                notes,
+                replicates=[label or "1" for label in series] if any(series) else None,
+                samples=names if len(set(names)) == len(names) else None,
+            )
 
 
 def read_experiments(
@@ -61,7 +75,7 @@ def read_experiments(
     replicates: Literal["mean", "separate"] = "mean",
     *,
     unit: str | None = None,
-    scale: str = "auto",
+    scale: ScaleChoice = "auto",
 ) -> dict[str, TimeCourse]:
     """Every time course in a file, by name. One that the file does not name takes the file's.
 
@@ -74,6 +88,13 @@ def read_experiments(
         unit: The unit of times given as bare numbers; times with another are converted to it.
         scale: "log_ratio", "log", "linear" or "counts"; by default recognised from the values.
             Values stay on their scale, and the workflows take logs.
+
+    Returns:
+        The courses, by name.
+
+    Example:
+        >>> list(gt.read_experiments("alpha.tsv"))
+        ['alpha']
     """
     check_scale(scale)
     if replicates not in ("mean", "separate"):
@@ -98,10 +119,18 @@ def read(
     path: Source,
     *,
     unit: str | None = None,
-    scale: str = "auto",
+    scale: ScaleChoice = "auto",
     samples: Source | pd.DataFrame | None = None,
 ) -> TimeCourse:
-    """The one time course in a file, named after it. The arguments are `read_experiments`'s."""
+    """The one time course in a file, named after it. The arguments are `read_experiments`'s.
+
+    Returns:
+        The course.
+
+    Example:
+        >>> gt.read("alpha.tsv", unit="min").times[:3]
+        array([ 0., 15., 30.])
+    """
     courses = read_experiments(path, samples, unit=unit, scale=scale)
     if len(courses) > 1:
         shown = examples(list(courses), 6)

@@ -13,12 +13,12 @@ from genetempo.data.gene_ids import ABSENT, GeneIndex, examples
 from genetempo.data.time_labels import (
     HOW_TO_GIVE_TIMES,
     REPLICATE,
-    NoTimesError,
     TimeLabel,
     look_numbered,
     parse_label,
     without_renaming,
 )
+from genetempo.exceptions import NoTimesError
 from genetempo.io import headings
 from genetempo.io.headings import find_heading, is_heading, is_time_heading
 

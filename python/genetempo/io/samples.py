@@ -88,6 +88,14 @@ def read_samples(
         labels: Instead: a CLS file; a file of samples and classes, or of classes alone in order;
             the heading of a row or column in the table; or the classes themselves, in order or by
             sample id. If there are none, the second result is None.
+
+    Returns:
+        The table, and the classes.
+
+    Example:
+        >>> table, classes = gt.read_samples("alpha.tsv")
+        >>> table.shape[1], classes
+        (60, None)
     """
     with naming(path):
         table = _one_table(path)
@@ -114,7 +122,16 @@ def read_samples(
 
 
 def read_pvalues(path: Source) -> pd.DataFrame:
-    """A table of genes x experiments, for `fuse(pvalues=...)`."""
+    """A table of genes x experiments, for `fuse(pvalues=...)`.
+
+    Returns:
+        A DataFrame indexed by gene.
+
+    Example:
+        >>> pd.DataFrame({"alpha": [0.01], "elu": [0.2]}, ["CLB2"]).to_csv("p.csv")
+        >>> gt.read_pvalues("p.csv").shape
+        (1, 2)
+    """
     with naming(path):
         table = _one_table(path)
     return pd.DataFrame(table.values, pd.Index(table.genes, name="gene"), table.samples)

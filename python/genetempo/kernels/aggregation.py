@@ -101,7 +101,15 @@ def aggregation_trace(
     weights: ArrayLike | None = None,
     alpha: float = 0.05,
 ) -> AggregationTrace:
-    """`aggregate`, with the number of genes below `alpha` for each iteration and operator."""
+    """`aggregate`, with the number of genes below `alpha` for each iteration and operator.
+
+    Returns:
+        The `consensus`, and the `counts`: iterations x powers.
+
+    Example:
+        >>> gt.aggregation_trace([[0.001, 0.2]]).counts[0]
+        array([0, 1, 1])
+    """
     counts = []
     for means in _iterate(P, powers, weights):
         counts.append((means < alpha).sum(axis=1))
@@ -120,5 +128,12 @@ def aggregate(
         P: Genes x experiments. NaN is skipped; a gene with no p-value gets NaN.
         powers: The means' exponents; by default arithmetic, geometric and harmonic.
         weights: One per experiment, applied in the first round.
+
+    Returns:
+        A value per gene.
+
+    Example:
+        >>> gt.aggregate([[0.01, 0.04], [0.5, np.nan]]).round(3)
+        array([0.02, 0.5 ])
     """
     return aggregation_trace(P, powers=powers, weights=weights).consensus

@@ -6,7 +6,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from genetempo import _core
+from genetempo._core import (
+    baum_welch as core_baum_welch,
+    forward_backward as core_forward_backward,
+    viterbi as core_viterbi,
+)
 from genetempo._typing import Floats, Mask
 from genetempo.kernels.arguments import allocate, as_floats, as_matrix
 from genetempo.kernels.settings import Control, control
@@ -144,7 +148,7 @@ def posteriors(
     problem = _problem(X, lengths, model, threads)
     shape = len(problem.observations), len(problem.start)
     out = allocate(shape, np.float64, "pass fewer sequences at a time")
-    return Posteriors(float(_core.forward_backward(problem, out).sum()), out)
+    return Posteriors(float(core_forward_backward(problem, out).sum()), out)
 
 
 def best_path(
@@ -152,7 +156,7 @@ def best_path(
 ) -> BestPath:
     problem = _problem(X, lengths, model, threads)
     states = np.empty(len(problem.observations), np.int64)
-    return BestPath(float(_core.viterbi(problem, states).sum()), states)
+    return BestPath(float(core_viterbi(problem, states).sum()), states)
 
 
 def baum_welch(
@@ -173,7 +177,7 @@ def baum_welch(
             flat.append(np.broadcast_to(as_floats(prior, name), shape).ravel().tolist())
         except ValueError:
             raise ValueError(f"{name} must be a number or have shape {shape}") from None
-    (*fields, history), converged = _core.baum_welch(problem, training, flat)
+    (*fields, history), converged = core_baum_welch(problem, training, flat)
     start, transitions, means, variances = map(np.reshape, fields, shapes)
     return Trained(start, transitions, means, variances, history, converged)
 
@@ -197,6 +201,13 @@ def forward_backward(
         lengths: Of the sequences; by default there is one.
         end_states: The states in which a sequence may end; by default all.
         threads: At most this many; the result does not depend on it.
+
+    Returns:
+        The `log_likelihood`, and the `posteriors`: observations x states.
+
+    Example:
+        >>> gt.forward_backward(np.log([[0.9, 0.1]]), [0.5, 0.5], np.eye(2)).posteriors
+        array([[0.9, 0.1]])
     """
     return posteriors(log_emissions, lengths, Model(startprob, transmat, end_states), threads)
 
@@ -210,7 +221,15 @@ def viterbi(
     end_states: ArrayLike | None = None,
     threads: int | None = None,
 ) -> BestPath:
-    """The most probable states, ties to the lower. The arguments are `forward_backward`'s."""
+    """The most probable states, ties to the lower. The arguments are `forward_backward`'s.
+
+    Returns:
+        The path's `log_probability`, and its `states`.
+
+    Example:
+        >>> gt.viterbi(np.log([[0.9, 0.1], [0.1, 0.9]]), [1, 0], [[0.5, 0.5], [0, 1]]).states
+        array([0, 1])
+    """
     return best_path(log_emissions, lengths, Model(startprob, transmat, end_states), threads)
 
 

@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from genetempo import _core
+from genetempo._core import (
+    impute_by_regression as core_impute_by_regression,
+    impute_from_donors as core_impute_from_donors,
+)
 from genetempo._typing import Floats, Mask
 from genetempo.kernels.pairwise import neighbors
 from genetempo.kernels.settings import control
@@ -35,7 +38,7 @@ def _centred_without_gaps(values: Floats) -> Mask:
 def by_regression(values: Floats, rough: Floats) -> Floats:
     """Each gap's conditional mean, given the gene's other points and the times' covariance."""
     filled = np.array(rough, order="C")
-    _core.impute_by_regression(values, _centred_without_gaps(values), filled)
+    core_impute_by_regression(values, _centred_without_gaps(values), filled)
     return filled
 
 
@@ -56,5 +59,5 @@ def by_donors(values: Floats, rough: Floats, threads: int | None, *, warp: bool)
     donors[gappy] = np.where(np.isfinite(distances), rows, -1)
     weights[gappy] = 1 / np.maximum(distances, 1e-100)
     filled, options = np.empty(values.shape), dict(_WARP) if warp else None
-    _core.impute_from_donors(values, (rough, donors, weights), options, filled, control(threads))
+    core_impute_from_donors(values, (rough, donors, weights), options, filled, control(threads))
     return filled

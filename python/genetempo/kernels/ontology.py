@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from genetempo import _core
+from genetempo._core import ontology_distances as core_ontology_distances
 from genetempo._typing import Floats
 from genetempo.kernels.arguments import allocate
 from genetempo.kernels.settings import control
@@ -19,5 +19,5 @@ def ontology_distances(
 ) -> Floats:
     """Terms are numbered with parents first; `corpus` and `genes` list each gene's terms."""
     out = allocate((len(genes) * (len(genes) - 1) // 2,), np.float64, "use fewer genes")
-    _core.ontology_distances(parents, corpus, genes, measure, out, control(threads))
+    core_ontology_distances(parents, corpus, genes, measure, out, control(threads))
     return out

@@ -6,7 +6,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from genetempo import _core
+from genetempo._core import (
+    distances as core_distances,
+    metrics as core_metrics,
+    nearest as core_nearest,
+)
 from genetempo._typing import Floats
 from genetempo.kernels.arguments import allocate, as_count, as_floats
 from genetempo.kernels.settings import Control, control
@@ -53,7 +57,7 @@ def metrics(*, time_course: bool = True) -> list[Metric]:
         >>> "dtw" in gt.metrics(), "dtw" in gt.metrics(time_course=False)
         (True, False)
     """
-    return [names[0] for names, needs_order in _core.metrics() if time_course or not needs_order]
+    return [names[0] for names, needs_order in core_metrics() if time_course or not needs_order]
 
 
 def as_series(series: Any, name: str) -> list[Floats]:
@@ -106,7 +110,7 @@ def _distances(request: Request, shape: tuple[int, ...], out: NDArray[Any] | Non
             arrays = objects if isinstance(objects, list) else [objects]
             if any(np.may_share_memory(out, array) for array in arrays):
                 raise ValueError(f"out overlaps {name}")
-    _core.distances(request, out)
+    core_distances(request, out)
     return out
 
 
@@ -157,5 +161,5 @@ def neighbors(
     shape = (len(request.a[1]), k)
     way_out = "ask for fewer neighbours or fewer queries"
     found = Neighbors(allocate(shape, np.int64, way_out), allocate(shape, np.float64, way_out))
-    _core.nearest(request, k, *found)
+    core_nearest(request, k, *found)
     return found

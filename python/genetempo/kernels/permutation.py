@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from genetempo import _core
+from genetempo._core import (
+    periodicity_test as core_periodicity_test,
+    regulation_test as core_regulation_test,
+)
 from genetempo._typing import Floats, Seed
 from genetempo.kernels.arguments import as_count, as_floats, as_matrix, as_seed
 from genetempo.kernels.settings import control
@@ -42,9 +45,18 @@ def regulation_test(
         n_resamples: B.
         rng: A seed or a NumPy generator.
         threads: At most this many; the result does not depend on it.
+
+    Returns:
+        Each gene's `statistic` and `pvalue`.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(200, 12))
+        >>> X[7] *= 5
+        >>> int(gt.regulation_test(X).pvalue.argmin())
+        7
     """
     values, draws = as_matrix(X, "X"), as_count(n_resamples, "n_resamples")
-    return RegulationResult(*_core.regulation_test(values, draws, as_seed(rng), control(threads)))
+    return RegulationResult(*core_regulation_test(values, draws, as_seed(rng), control(threads)))
 
 
 def periodicity_test(
@@ -69,9 +81,17 @@ def periodicity_test(
         n_resamples: B.
         rng: A seed or a NumPy generator.
         threads: At most this many; the result does not depend on it.
+
+    Returns:
+        Each gene's `statistic`, `pvalue` and `peak_time`.
+
+    Example:
+        >>> times = np.arange(0, 48, 2)
+        >>> gt.periodicity_test([np.cos(2 * np.pi * (times - 6) / 24)], times, 24).peak_time
+        array([6.])
     """
     values, clock = as_matrix(X, "X"), as_floats(times, "times").ravel().tolist()
     shuffles = as_count(n_resamples, "n_resamples")
     return PeriodicityResult(
-        *_core.periodicity_test(values, clock, period, shuffles, as_seed(rng), control(threads))
+        *core_periodicity_test(values, clock, period, shuffles, as_seed(rng), control(threads))
     )

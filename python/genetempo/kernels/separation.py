@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from genetempo import _core
+from genetempo._core import ibsa as core_ibsa, isa as core_isa
 from genetempo._typing import Floats
 from genetempo.kernels.arguments import allocate, as_floats
 from genetempo.kernels.settings import control
@@ -56,7 +56,7 @@ def isa(
     threads: int | None,
 ) -> float | RocCurve:
     scratch = allocate((2 * len(distances),), np.uint64, _WAY_OUT)
-    area, related, points = _core.isa(distances, classes, curve, scratch, control(threads))
+    area, related, points = core_isa(distances, classes, curve, scratch, control(threads))
     # A square matrix holds each other pair twice, and a self-pair beats every unrelated one.
     own = len(classes) / (2 * related + len(classes)) if self_pairs else 0
     area = own + (1 - own) * area
@@ -70,5 +70,5 @@ def ibsa(
     distances: Floats, biological: Floats, per_threshold: bool, threads: int | None
 ) -> float | ThresholdAreas:
     scratch = allocate((4 * len(distances),), np.uint64, _WAY_OUT)
-    area, areas = _core.ibsa(distances, biological, per_threshold, scratch, control(threads))
+    area, areas = core_ibsa(distances, biological, per_threshold, scratch, control(threads))
     return ThresholdAreas(area, *areas.reshape(-1, 2).T) if per_threshold else area

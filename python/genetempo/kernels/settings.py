@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeAlias
 
-from genetempo import _core
+from genetempo._core import default_threads as core_default_threads
 from genetempo.kernels.arguments import as_count
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def control(threads: int | None) -> Control:
 
 def thread_count() -> int:
     """How many threads a call without `threads=` may use here."""
-    return _current.get()[0] or _core.default_threads()
+    return _current.get()[0] or core_default_threads()
 
 
 @contextmanager
@@ -39,6 +39,14 @@ def settings(
             is `GENETEMPO_NUM_THREADS`, else `OMP_NUM_THREADS`, else the number of cores.
         progress: Each parallel kernel calls it on the calling thread with the share done, about 25
             times a second and with 1.0 at its end. An exception from it stops the kernel.
+
+    Returns:
+        A context manager.
+
+    Example:
+        >>> with gt.settings(threads=1):
+        ...     gt.pdist([[0], [2]])
+        array([2.])
     """
     if progress is not None and not callable(progress):
         raise TypeError(f"progress must be a function of the share done, not {progress!r}")

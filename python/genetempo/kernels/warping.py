@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from genetempo import _core
+from genetempo._core import (
+    align as core_align,
+    align_all as core_align_all,
+    align_costs as core_align_costs,
+    dtw as core_dtw,
+)
 from genetempo._typing import DtwOptions, Floats, Indices
 from genetempo.kernels.arguments import as_floats, as_matrix
 from genetempo.kernels.pairwise import as_series
@@ -31,17 +36,17 @@ class Alignment(NamedTuple):
 
 
 def distance(a: ArrayLike, b: ArrayLike, options: DtwOptions) -> float:
-    return _core.dtw(as_floats(a, "a"), as_floats(b, "b"), options)
+    return core_dtw(as_floats(a, "a"), as_floats(b, "b"), options)
 
 
 def align_pair(a: ArrayLike, b: ArrayLike, options: DtwOptions) -> Alignment:
-    return Alignment(*_core.align(as_floats(a, "a"), as_floats(b, "b"), options))
+    return Alignment(*core_align(as_floats(a, "a"), as_floats(b, "b"), options))
 
 
 def align_costs(cost_matrix: ArrayLike, options: DtwOptions) -> Alignment:
-    return Alignment(*_core.align_costs(as_matrix(cost_matrix, "cost_matrix"), options))
+    return Alignment(*core_align_costs(as_matrix(cost_matrix, "cost_matrix"), options))
 
 
 def align_all(series: Sequence[Any], options: DtwOptions, threads: int | None) -> list[Alignment]:
-    aligned = _core.align_all(as_series(series, "series"), options, control(threads))
+    aligned = core_align_all(as_series(series, "series"), options, control(threads))
     return [Alignment(*fields) for fields in aligned]

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 from genetempo.data.files import naming, read_text
 from genetempo.data.gene_ids import as_gene_list
+from genetempo.results.state import Stored
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
 
     from genetempo._typing import Source
 
@@ -19,7 +20,7 @@ _FEWEST_GAF_COLUMNS = 11
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Annotations:
+class Annotations(Stored):
     """Genes' terms, by the genes' database ids.
 
     Attributes:
@@ -44,6 +45,17 @@ class Annotations:
         """The database id for an id, symbol or synonym in any case; None if unknown or shared."""
         return self._owners.get(gene.casefold())
 
+    def symbol_pairs(self) -> Iterator[tuple[str, str]]:
+        """Every name with the symbol of its gene, or with its id if the symbol is not its alone."""
+        symbols = {
+            gene: symbol if self.find(symbol) == gene else gene
+            for gene, (_, symbol, *_) in self.names.items()
+        }
+        for names in self.names.values():
+            for name in names:
+                if owner := self.find(name):
+                    yield name, symbols[owner]
+
     def __repr__(self) -> str:
         return f"Annotations({len(self.terms)} genes)"
 
@@ -57,6 +69,13 @@ def read_gaf(
         path: The file.
         evidence: Keep only these evidence codes, such as ["IDA", "IMP"].
         exclude: Drop these, such as ["IEA"].
+
+    Returns:
+        The `Annotations`.
+
+    Example:
+        >>> gt.read_gaf("sgd.gaf", exclude=["IEA"]).find("g001")
+        'G001'
     """
     wanted = None if evidence is None else {code.upper() for code in as_gene_list(evidence)}
     unwanted = {"ND", *(code.upper() for code in as_gene_list(exclude))}
@@ -80,5 +99,6 @@ def read_gaf(
             ):
                 terms[gene].add(term)
         if not terms:
-            raise ValueError("holds no annotations" + " with the chosen evidence" * bool(names))
+            chosen = " with the chosen evidence" if names else ""
+            raise ValueError(f"holds no annotations{chosen}")
     return Annotations(dict(terms), names)

@@ -10,17 +10,19 @@ from genetempo.data.gene_ids import as_gene_list, examples
 from genetempo.kernels.ontology import ontology_distances
 from genetempo.ontology.annotations import Annotations, read_gaf
 from genetempo.ontology.terms import NAMESPACES, Ontology, read_obo
+from genetempo.results.notes import Note
+from genetempo.results.result import Result, recorded
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     import pandas as pd
 
-    from genetempo._typing import Floats, Source
+    from genetempo._typing import Floats, Namespace, Source, Tables, TermMeasure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GoDistances:
+class GoDistances(Result):
     """What `go_distances` returns.
 
     Attributes:
@@ -42,6 +44,16 @@ class GoDistances:
             squareform(self.distances), pd.Index(self.genes, name="gene"), self.genes
         )
 
+    def tables(self) -> Tables:
+        import pandas as pd
+
+        dropped = pd.DataFrame({"gene": self.dropped})
+        return {
+            "distances": self.distances,
+            "rows": pd.DataFrame({"gene": self.genes}),
+            "dropped": dropped,
+        }
+
     def __repr__(self) -> str:
         return f"GoDistances({len(self.genes)} genes; {len(self.dropped)} unannotated dropped)"
 
@@ -54,7 +66,7 @@ class Numbered(NamedTuple):
     terms_of: dict[str, list[int]]
 
 
-def _loaded(
+def loaded(
     ontology: Ontology | Source, annotations: Annotations | Source
 ) -> tuple[Ontology, Annotations]:
     return (
@@ -86,13 +98,14 @@ def numbered(ontology: Ontology, annotations: Annotations, namespace: str) -> Nu
     return Numbered(numbers, parents, terms_of)
 
 
+@recorded
 def go_distances(
     genes: Iterable[object],
     ontology: Ontology | Source,
     annotations: Annotations | Source,
     *,
-    namespace: str = "BP",
-    measure: str = "resnik",
+    namespace: Namespace = "BP",
+    measure: TermMeasure = "resnik",
     threads: int | None = None,
 ) -> GoDistances:
     """One minus the best-match average of the similarities between two genes' terms.
@@ -105,9 +118,17 @@ def go_distances(
         namespace: "BP", "MF" or "CC".
         measure: "resnik", divided by the log of the number of genes; "lin"; or "wang".
         threads: At most this many; the result does not depend on it.
+
+    Returns:
+        A `GoDistances`.
+
+    Example:
+        >>> gt.go_distances(["G001", "G002", "unknown"], "go.obo", "sgd.gaf")
+        GoDistances(2 genes; 1 unannotated dropped)
     """
-    ontology, annotations = _loaded(ontology, annotations)
-    given, (_, parents, terms_of) = as_gene_list(genes), numbered(ontology, annotations, namespace)
+    ontology, annotations = loaded(ontology, annotations)
+    given = as_gene_list(genes)
+    _, parents, terms_of = numbered(ontology, annotations, namespace)
     found = {gene: terms_of.get(annotations.find(gene) or "") for gene in given}
     annotated = {gene: terms for gene, terms in found.items() if terms}
     if not annotated:
@@ -116,11 +137,12 @@ def go_distances(
             f"the annotations match none of the genes in namespace {namespace}: the genes are "
             f"{examples(given)}, and the annotations are of {examples(theirs)}"
         )
-    corpus, sets = list(terms_of.values()), list(annotated.values())
-    distances = ontology_distances(parents, corpus, sets, measure, threads)
-    return GoDistances(
-        list(annotated), distances, [gene for gene in found if gene not in annotated]
-    )
+    corpus = list(terms_of.values())
+    distances = ontology_distances(parents, corpus, list(annotated.values()), measure, threads)
+    dropped = [gene for gene in found if gene not in annotated]
+    text = f"left out {len(dropped)} genes without an annotation"
+    notes = [Note(text, "left_out", count=len(dropped), reason="not annotated")] if dropped else []
+    return GoDistances(list(annotated), distances, dropped, notes=notes)
 
 
 def genes_under(
@@ -138,8 +160,15 @@ def genes_under(
         annotations: A GAF file, or what `read_gaf` gave.
         among: Choose from these, such as a course's genes, and keep their spelling. Without it
             the result holds the annotations' own ids.
+
+    Returns:
+        The genes' ids.
+
+    Example:
+        >>> gt.genes_under("response to stress", "go.obo", "sgd.gaf", among=["G001", "G002"])
+        ['G001']
     """
-    ontology, annotations = _loaded(ontology, annotations)
+    ontology, annotations = loaded(ontology, annotations)
     terms = ontology.under(term)
     terms |= {alias for alias, id_ in ontology.aliases.items() if id_ in terms}
     members = dict.fromkeys(gene for gene, own in annotations.terms.items() if own & terms)

@@ -6,10 +6,11 @@ import io
 import re
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from genetempo.data.files import naming, read_text
 from genetempo.data.gene_ids import examples
+from genetempo.results.state import Stored
 
 if TYPE_CHECKING:
     from genetempo._typing import Source
@@ -34,7 +35,7 @@ class Term(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Ontology:
+class Ontology(Stored):
     """Terms by id, parents before children.
 
     Attributes:
@@ -47,18 +48,17 @@ class Ontology:
 
     def find(self, term: str) -> str:
         """The id of a term, given any of its ids or its name in any letter case."""
-        key = self.aliases.get(term.upper(), term.upper())
-        named = (id_ for id_, own in self.terms.items() if own.name.lower() == term.lower())
-        if found := next((id_ for id_ in (term, key) if id_ in self.terms), None) or next(
-            named, None
-        ):
-            return found
-        similar = sorted(
-            (t.name for t in self.terms.values() if term.lower() in t.name.lower()), key=len
-        )
-        raise ValueError(
-            f"the ontology has no term {term!r}" + f"; it has {examples(similar)}" * bool(similar)
-        )
+        for id_ in (term, self.aliases.get(term.upper(), term.upper())):
+            if id_ in self.terms:
+                return id_
+        similar = []
+        for id_, own in self.terms.items():
+            if own.name.lower() == term.lower():
+                return id_
+            if term.lower() in own.name.lower():
+                similar.append(own.name)
+        hint = f"; it has {examples(sorted(similar, key=len))}" if similar else ""
+        raise ValueError(f"the ontology has no term {term!r}{hint}")
 
     def under(self, term: str) -> set[str]:
         """A term's id and those of all its descendants."""
@@ -67,6 +67,14 @@ class Ontology:
             if not found.isdisjoint(own.parents):
                 found.add(id_)
         return found
+
+    def _state(self) -> dict[str, Any]:
+        terms = [[id_, *term] for id_, term in self.terms.items()]
+        return {"terms": terms, "aliases": self.aliases}
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        return cls({id_: Term(*term) for id_, *term in state["terms"]}, state["aliases"])
 
     def __repr__(self) -> str:
         return f"Ontology({len(self.terms)} terms)"
@@ -104,7 +112,15 @@ def _parse_obo(text: str) -> tuple[dict[str, Term], dict[str, str]]:
 
 
 def read_obo(path: Source) -> Ontology:
-    """Reads an ontology, gzipped or not, keeping `is_a` and `part_of` within each namespace."""
+    """Reads an ontology, gzipped or not, keeping `is_a` and `part_of` within each namespace.
+
+    Returns:
+        The `Ontology`.
+
+    Example:
+        >>> gt.read_obo("go.obo").find("Response to stress")
+        'GO:1'
+    """
     with naming(path):
         terms, aliases = _parse_obo(read_text(path))
         if not terms:

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from genetempo.data.scale import LOG_SCALES, LogScale
+from genetempo.data.scale import LOG_SCALES
 from genetempo.kernels.imputation import by_donors, by_regression
 from genetempo.preprocess.experiments import as_course
 from genetempo.preprocess.interpolation import interpolate
+from genetempo.results.notes import Note
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from genetempo._typing import Floats
+    from genetempo._typing import Floats, Imputation
     from genetempo.data.course import TimeCourse
 
 METHODS = {
@@ -32,10 +32,16 @@ def check_imputation(method: str) -> None:
         raise ValueError(f"unknown imputation {method!r}; choose from {', '.join(METHODS)}")
 
 
+def filled_note(count: int, method: str) -> Note:
+    text = f"filled {count} missing values by {METHODS[method]}"
+    return Note(text, "imputed", cells=count, method=method)
+
+
 def fill(logs: Floats, times: Floats, method: str, threads: int | None) -> Floats:
     """A gene with no value stays empty, and a time with none is interpolated."""
     observed = ~np.isnan(logs)
-    genes, columns = observed.any(axis=1), observed.any(axis=0)
+    genes = observed.any(axis=1)
+    columns = observed.any(axis=0)
     if method == "linear" or observed.sum() == genes.sum() * columns.sum():
         return interpolate(logs, times)
     if method == "regression" and len(times) > _MOST_REGRESSED_TIMES:
@@ -45,7 +51,8 @@ def fill(logs: Floats, times: Floats, method: str, threads: int | None) -> Float
     # Choosing whole rows is several times as fast as choosing both ways.
     cells = genes if columns.all() else np.ix_(genes, columns)
     values = logs[cells]
-    rough, filled = interpolate(values, times[columns]), np.full(logs.shape, np.nan)
+    rough = interpolate(values, times[columns])
+    filled = np.full(logs.shape, np.nan)
     if method == "regression":
         values = by_regression(values, rough)
     else:
@@ -55,7 +62,10 @@ def fill(logs: Floats, times: Floats, method: str, threads: int | None) -> Float
 
 
 def impute(
-    course: TimeCourse | pd.DataFrame, method: str = "regression", *, threads: int | None = None
+    course: TimeCourse | pd.DataFrame,
+    method: Imputation = "regression",
+    *,
+    threads: int | None = None,
 ) -> TimeCourse:
     """The course with its gaps filled. Observed values stay, and so does a gene that has none.
 
@@ -66,15 +76,24 @@ def impute(
         method: "regression" on the gene's other time points; "knn", the mean of the 20 nearest
             genes; "dtw", the two-pass DTWimpute of Tsiporkova and Boeva (2007); or "linear".
         threads: At most this many; the result does not depend on it.
+
+    Returns:
+        The course without gaps. A missing replicate gets the mean of its time.
+
+    Example:
+        >>> gt.impute(gt.TimeCourse([[-1, np.nan, 3]], [0, 5, 10]), "linear").values
+        array([[-1.,  1.,  3.]])
     """
     check_imputation(method)
     course = as_course(course)
-    missing = np.isnan(course.values)
+    measured = course._measured
     if course.scale in LOG_SCALES:
-        filled = fill(course.values, course.times, method, threads)
+        estimates = measured.by_sample(fill(course.values, course.times, method, threads))
     else:
-        logged = LogScale(course.values, course.scale, course.count_depths)
-        filled = logged.undo(fill(logged.logs, course.times, method, threads)) * logged.depths
-    count = int((missing & ~np.isnan(filled)).sum())
-    notes = (*course.notes, *[f"filled {count} missing values by {METHODS[method]}"] * bool(count))
-    return replace(course, values=np.where(missing, filled, course.values), notes=notes)
+        scale = measured.log_scale()
+        logs = fill(course.logged().values, course.times, method, threads)
+        estimates = measured.by_sample(scale.undo(logs)) * scale.depths
+    missing = np.isnan(course.measurements)
+    count = int((missing & ~np.isnan(estimates)).sum())
+    notes = [filled_note(count, method)] if count else []
+    return course.with_measurements(np.where(missing, estimates, course.measurements), notes=notes)

@@ -1,4 +1,4 @@
-"""The rows to compare, from whatever holds them."""
+"""The rows that an analysis compares, logged and filtered, from whatever holds them."""
 
 from __future__ import annotations
 
@@ -9,75 +9,131 @@ import numpy as np
 import pandas as pd
 
 from genetempo.data.course import TimeCourse
-from genetempo.data.frames import column_times
-from genetempo.kernels.arguments import as_floats, as_matrix
+from genetempo.data.frames import is_course_frame
+from genetempo.data.scale import LOG_SCALES, check_scale, detect_scale
+from genetempo.kernels.arguments import as_count, as_floats, as_matrix
+from genetempo.preprocess.experiments import as_course
+from genetempo.preprocess.filtering import is_flat, is_sparse
+from genetempo.results.notes import Note, as_notes
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from genetempo._typing import Floats, Indices, Mask
+    from genetempo._typing import Floats, Indices, ScaleChoice
+
+# Array intensities are often whole numbers too, but only read counts go down to 0 and 1.
+_FEWEST_LOW_COUNTS = 0.01
+
+
+def _has_samples_in_rows(X: Any, values: Floats) -> bool:
+    """By the axes' names, and without them by the genes' being the more numerous."""
+    rows, columns = (axis.name for axis in X.axes) if isinstance(X, pd.DataFrame) else (None, None)
+    if rows == "sample" or columns == "gene":
+        return True
+    return rows != "gene" and columns != "sample" and values.shape[0] < values.shape[1]
+
+
+def _logged_table(X: Any, scale: ScaleChoice) -> tuple[Floats, list[Note]]:
+    """A table without times is logged if `scale` asks for it, or if it holds read counts."""
+    values = as_matrix(X, "X")
+    if not values.size or scale in LOG_SCALES or np.isinf(values).any():
+        return values, []
+    if scale == "auto":
+        has_low_counts = isinstance(X, pd.DataFrame) and (values <= 1).mean() > _FEWEST_LOW_COUNTS
+        if not (has_low_counts and detect_scale(values) == "counts"):
+            return values, []
+        scale = "counts"
+    transposed = _has_samples_in_rows(X, values)
+    by_gene = values.T if transposed else values
+    logged = TimeCourse(by_gene, range(by_gene.shape[1]), scale=scale).logged()
+    (done,) = logged.notes
+    note = Note(f'{done}; scale="log" keeps the values as they are', done.code, **done.numbers)
+    return (logged.values.T if transposed else logged.values), [note]
 
 
 @dataclass(frozen=True)
-class Objects:
+class Rows:
     values: Floats
     ids: pd.Index
-    times: Floats | None
-    """None unless the columns are a time course."""
-    notes: list[str]
+    columns: pd.Index
+    """Named "time" if they are those of a time course."""
+    notes: list[Note]
     unit: str | None = None
+
+    @classmethod
+    def of(cls, X: Any, times: ArrayLike | None = None, scale: ScaleChoice = "auto") -> Rows:
+        """A course, or a DataFrame of one, is logged. An array stays as it is."""
+        check_scale(scale)
+        if isinstance(X, cls):
+            return X
+        notes = as_notes(X.attrs.get("notes", ())) if isinstance(X, pd.DataFrame) else []
+        if isinstance(X, pd.DataFrame) and times is not None and X.shape[1] == np.size(times):
+            X = X.set_axis(pd.Index(as_floats(times, "times").ravel(), name="time"), axis=1)
+            times = None
+        if isinstance(X, TimeCourse) or is_course_frame(X):
+            logged = as_course(X, scale=scale).logged()
+            keeps_index = isinstance(X, pd.DataFrame) and len(X) == len(logged.genes)
+            ids = X.index if keeps_index else pd.Index(logged.genes, name="gene")
+            clock = pd.Index(logged.times, name="time")
+            rows = cls(logged.values, ids, clock, [*notes, *logged.notes], logged.unit)
+        else:
+            values, more = _logged_table(X, scale)
+            axes = X.axes if isinstance(X, pd.DataFrame) else map(pd.RangeIndex, values.shape)
+            ids, columns = axes
+            # That name is kept for columns that are known to be times.
+            columns = columns.rename(None) if columns.name == "time" else columns
+            rows = cls(values, ids, columns, notes + more)
+        if times is None:
+            return rows
+        given = as_floats(times, "times").ravel()
+        if len(given) != rows.values.shape[1]:
+            raise ValueError(f"there are {len(given)} times for {rows.values.shape[1]} columns")
+        return replace(rows, columns=pd.Index(given, name="time"))
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame) -> Rows:
+        """Undoes `to_frame`."""
+        return cls(frame.to_numpy(), frame.index, frame.columns, [], frame.attrs.get("unit"))
+
+    def to_frame(self) -> pd.DataFrame:
+        frame = pd.DataFrame(self.values, self.ids, self.columns, copy=True)
+        frame.attrs["unit"] = self.unit
+        return frame
+
+    @property
+    def times(self) -> Floats | None:
+        return self.columns.to_numpy(float) if self.columns.name == "time" else None
 
     @property
     def kind(self) -> str:
-        """What the rows are, in the plural."""
-        return f"{self.ids.name or 'row'}s"
+        return kind_of(self.ids)
 
-    @classmethod
-    def of(cls, X: Any, times: ArrayLike | None = None) -> Objects:
-        """A course is brought to a log scale; anything else stays as it is."""
-        clock = None if times is None else as_floats(times, "times")
-        if isinstance(X, cls):
-            return X
-        if isinstance(X, TimeCourse):
-            logged = X.logged()
-            return cls(
-                logged.values,
-                pd.Index(X.genes, name="gene"),
-                X.times if clock is None else clock,
-                list(logged.notes),
-                X.unit,
-            )
-        values = as_matrix(X, "X")
-        if not isinstance(X, pd.DataFrame):
-            return cls(values, pd.RangeIndex(len(values)), clock, [])
-        return cls(values, X.index, column_times(X) if clock is None else clock, [])
-
-    def take(self, rows: Indices) -> Objects:
+    def take(self, rows: Indices) -> Rows:
         return replace(self, values=self.values[rows], ids=self.ids[rows])
 
-    def sparse(self) -> Mask:
-        mostly_missing: Mask = 2 * np.isnan(self.values).sum(axis=1) > self.values.shape[1]
-        return mostly_missing
+    def most_variable(self, count: int | None) -> tuple[Rows, Indices]:
+        """These rows in their own order, and their positions. Mostly missing ones come last."""
+        if count is None or as_count(count, "top") >= len(self.ids):
+            return self, np.arange(len(self.ids))
+        variances = pd.DataFrame(self.values).var(axis=1).fillna(0).mask(is_sparse(self.values), -1)
+        positions = np.sort(np.argsort(-variances.to_numpy(), kind="stable")[: int(count)])
+        text = f"kept the {count} most variable of {len(self.ids)} rows"
+        note = Note(text, "most_variable", kept=count, rows=len(self.ids))
+        return replace(self.take(positions), notes=[*self.notes, note]), positions
 
-    def most_variable(self, count: int) -> Objects:
-        """In their own order. Rows that are mostly missing come last."""
-        if count >= len(self.ids):
-            return self
-        variances = np.where(self.sparse(), -1, pd.DataFrame(self.values).var(axis=1).fillna(0))
-        kept = self.take(np.sort(np.argsort(-variances, kind="stable")[:count]))
-        return replace(
-            kept, notes=[*self.notes, f"kept the {count} most variable of {len(self.ids)} rows"]
-        )
-
-    def usable(self, *, flat: bool) -> tuple[Indices, list[str]]:
-        """The rows that have distances, and why others have not. `flat` allows constant rows."""
-        faults = {"more than half missing": self.sparse()}
-        if not flat and self.values.size:
-            is_flat = np.fmax.reduce(self.values, axis=1) == np.fmin.reduce(self.values, axis=1)
-            faults["flat, with no correlation"] = is_flat & ~self.sparse()
+    def usable(self, *, allow_flat: bool) -> tuple[Indices, list[Note]]:
+        """The positions of the rows that have distances, and why the others have none."""
+        sparse = is_sparse(self.values)
+        flat = np.zeros_like(sparse) if allow_flat else is_flat(self.values) & ~sparse
+        faults = {"more than half missing": sparse, "flat, with no correlation": flat}
         notes = [
-            f"left out {rows.sum()} {self.kind}: {why}"
-            for why, rows in faults.items()
-            if rows.any()
+            Note(f"left out {n} {self.kind}: {reason}", "left_out", count=n, reason=reason)
+            for reason, rows in faults.items()
+            if (n := rows.sum())
         ]
-        return np.flatnonzero(~np.any(list(faults.values()), axis=0)), notes
+        return np.flatnonzero(~(sparse | flat)), notes
+
+
+def kind_of(ids: pd.Index) -> str:
+    """What the rows are, in the plural."""
+    return f"{ids.name or 'row'}s"

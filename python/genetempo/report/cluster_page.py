@@ -2,90 +2,76 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from genetempo.report import evaluation_plots as plots
-from genetempo.report import references
+from genetempo.preprocess.rows import Rows, kind_of
+from genetempo.report import evaluation_plots as plots, references
 from genetempo.report.distances_page import GAPS, distance_picture
-from genetempo.report.page import Page, Section, picture
+from genetempo.report.page import Page, Picture, Section, picture
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterator
 
-    from genetempo.preprocess.rows import Objects
+    from genetempo.clustering.workflow import Clustering
 
 
-def cluster_page(
-    objects: Objects,
-    labels: pd.Series,
-    members: Mapping[str, pd.Series],
-    method: str,
-    options: Mapping[str, object],
-    classes: pd.Series | None,
-) -> Page:
-    """`members` are the clusterings by metric; with several, `labels` is their consensus."""
-    sizes, (metric, first) = (
-        labels[labels >= 0].value_counts().sort_index(),
-        next(iter(members.items())),
-    )
-    how = f"the consensus of {', '.join(members)}" if len(members) > 1 else metric
+_WEAK_SILHOUETTE = 0.25
+
+
+def _finding(result: Clustering) -> str:
+    sizes = result.sizes
+    metric, first = next(iter(result.members.items()))
+    how = f"the consensus of {', '.join(result.members)}" if len(result.members) > 1 else metric
     finding = (
-        f"{sizes.sum():,} {objects.kind} fall into {len(sizes)} clusters of {sizes.min():,} to "
-        f"{sizes.max():,} by {how}"
+        f"{sizes.sum():,} {kind_of(result.labels.index)} fall into {len(sizes)} clusters of "
+        f"{sizes.min():,} to {sizes.max():,} by {how}"
     )
-    if len(members) == 1:
-        width = first.attrs["silhouette"]
-        finding += f", with a mean silhouette of {width:.2f}" + " (weak structure)" * (width < 0.25)
-    table = sizes.rename("size").to_frame()
-    if classes is not None:
+    if len(result.members) == 1 and (width := first.attrs.get("silhouette")) is not None:
+        finding += f", with a mean silhouette of {width:.2f}"
+        if width < _WEAK_SILHOUETTE:
+            finding += " (weak structure)"
+    if result.classes is not None:
         from sklearn.metrics import adjusted_rand_score
 
-        finding += (
-            "; their adjusted Rand index with the known classes is "
-            f"{adjusted_rand_score(classes, labels):.2f}"
-        )
-        table = table.join(pd.crosstab(labels.to_numpy(), classes.to_numpy()), rsuffix=" (class)")
-    if objects.times is None:
-        pictures = [distance_picture(objects, metric, options)]
-    else:
-        frame = pd.DataFrame(objects.values, columns=pd.Index(objects.times, name="time"))
-        plot = partial(plots.cluster_profiles, unit=objects.unit)
-        pictures = [
-            picture("Each cluster's median profile and quartiles.", plot, frame, labels, wide=True)
-        ]
-    if len(first.attrs["silhouettes"]) > 1:
-        pictures.append(
-            picture(f"The choice of the number of clusters, by {metric}.", plots.silhouettes, first)
-        )
-    procedure = (
-        "k-medoids (FasterPAM, the best of three starts)"
-        if method == "kmedoids"
-        else f"{method} linkage"
-    )
+        index = adjusted_rand_score(result.classes, result.labels)
+        finding += f"; their adjusted Rand index with the known classes is {index:.2f}"
+    return f"{finding}."
+
+
+def _pictures(result: Clustering) -> Iterator[Picture]:
+    metric, first = next(iter(result.members.items()))
+    if result.data is not None:
+        rows = Rows.from_frame(result.data)
+        if rows.times is None:
+            yield distance_picture(result.data, metric, result.options)
+        else:
+            caption = "Each cluster's median profile and quartiles."
+            yield picture(caption, plots.cluster_profiles, rows, result.labels, wide=True)
+    if len(first.attrs.get("silhouettes", ())) > 1:
+        caption = f"The choice of the number of clusters, by {metric}."
+        yield picture(caption, plots.silhouettes, first)
+
+
+def cluster_page(result: Clustering) -> Page:
+    table = result.sizes.to_frame()
+    if result.classes is not None:
+        by_class = pd.crosstab(result.labels.to_numpy(), result.classes.to_numpy())
+        table = table.join(by_class, rsuffix=" (class)")
+    procedure = f"{result.method} linkage"
+    if result.method == "kmedoids":
+        procedure = "k-medoids (FasterPAM, the best of three starts)"
     methods = (
-        f"The {objects.kind} were clustered by {procedure} on their distances by "
-        f"{' and by '.join(members)}. {GAPS}"
+        f"The {kind_of(result.labels.index)} were clustered by {procedure} on their distances by "
+        f"{' and by '.join(result.members)}. {GAPS}"
     )
     cited = [references.SEPARATION]
-    if len(members) > 1:
+    if len(result.members) > 1:
         methods += (
             " The partitions were combined by cutting the graph between objects and clusters "
             "(Fern and Brodley 2004)."
         )
         cited.append(references.CONSENSUS)
-    notes = list(
-        dict.fromkeys(
-            objects.notes + [note for own in members.values() for note in own.attrs["notes"]]
-        )
-    )
-    return Page(
-        "Clusters",
-        f"{finding}.",
-        [Section("The clusters", "", pictures, table)],
-        notes,
-        methods,
-        cited,
-    )
+    section = Section("The clusters", "", list(_pictures(result)), table)
+    return Page("Clusters", _finding(result), [section], result.notes, methods, cited)

@@ -7,35 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from genetempo.distances.pairwise import pdist
-from genetempo.distances.ranking import options_of
-from genetempo.distances.separation import isa
-from genetempo.report import evaluation_plots as plots
-from genetempo.report import references
+from genetempo.report import evaluation_plots as plots, references
 from genetempo.report.distances_page import GAPS
-from genetempo.report.page import Page, Picture, Section, picture
+from genetempo.report.page import Page, Section, picture
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from genetempo.distances.comparison import MetricComparison
-    from genetempo.preprocess.rows import Objects
+    from genetempo.distances.evaluation import Evaluation
 
 _MOST_PICTURED_SETS = 4
-
-
-def roc_picture(objects: Objects, labels: pd.Series, ranking: pd.DataFrame) -> Picture:
-    rows, _ = objects.usable(flat=False)
-    shown = dict.fromkeys([*ranking.index[:3], ranking.index[-1]])
-    curves = {
-        metric: isa(
-            pdist(objects.values[rows], metric, **options_of(metric)), labels.iloc[rows], curve=True
-        )
-        for metric in shown
-    }
-    return picture(
-        "The best metrics and the worst, on the data as given.", plots.roc_curves, curves
-    )
 
 
 def _ranking_finding(ranking: pd.DataFrame) -> str:
@@ -54,48 +34,35 @@ def _ranking_finding(ranking: pd.DataFrame) -> str:
     )
 
 
-def evaluation_page(
-    rankings: Mapping[str, pd.DataFrame],
-    extra: Mapping[str, Picture],
-    comparison: MetricComparison | None,
-) -> Page:
-    """`extra` holds a further picture for some of the data sets."""
-    sections: list[Section] = []
-    notes: list[str] = []
-    finding = _ranking_finding(next(iter(rankings.values())))
-    if comparison:
-        table, verdict = (
-            comparison.table,
-            "differ" if comparison.pvalue < 0.05 else "do not clearly differ",
-        )
-        finding = (
-            f"Over {len(rankings)} data sets, {table.index[0]} ranks best, at "
-            f"{table['mean_rank'].iloc[0]:.1f} of {len(table)} on average"
-        )
-        finding += (
-            "."
-            if np.isnan(comparison.pvalue)
-            else f"; the metrics {verdict} (Friedman p = {comparison.pvalue:.2g})."
-        )
-        sections.append(
-            Section(
-                "All data sets",
-                pictures=[picture("Mean ranks.", plots.mean_ranks, table)],
-                table=table,
-            )
-        )
-    for name, ranking in rankings.items():
-        if len(rankings) <= _MOST_PICTURED_SETS:
-            pictures = [
-                picture("Each metric's score.", plots.metric_ranking, ranking),
-                *filter(None, [extra.get(name)]),
-            ]
-            sections.append(
-                Section(
-                    name, f"{ranking.attrs['objects']:,} rows were compared.", pictures, ranking
-                )
-            )
-        notes += [f"{name}: {note}" for note in ranking.attrs["notes"]]
+def _comparison_finding(comparison: MetricComparison) -> str:
+    table = comparison.table
+    finding = (
+        f"Over {comparison.scores.shape[1]} data sets, {table.index[0]} ranks best, at "
+        f"{table['mean_rank'].iloc[0]:.1f} of {len(table)} on average"
+    )
+    if np.isnan(comparison.pvalue):
+        return f"{finding}."
+    verdict = "differ" if comparison.pvalue < 0.05 else "do not clearly differ"
+    return f"{finding}; the metrics {verdict} (Friedman p = {comparison.pvalue:.2g})."
+
+
+def evaluation_page(result: Evaluation) -> Page:
+    sections = []
+    finding = _ranking_finding(next(iter(result.rankings.values())))
+    if result.comparison:
+        finding = _comparison_finding(result.comparison)
+        table = result.comparison.table
+        ranks = picture("Mean ranks.", plots.mean_ranks, table)
+        sections.append(Section("All data sets", "", [ranks], table))
+    if len(result.rankings) <= _MOST_PICTURED_SETS:
+        for name, ranking in result.rankings.items():
+            pictures = [picture("Each metric's score.", plots.metric_ranking, ranking)]
+            if result.curves:
+                caption = "The best metrics and the worst, on the data as given."
+                pictures.append(picture(caption, plots.roc_curves, result.curves))
+            count = ranking.attrs.get("objects")
+            text = f"{count:,} rows were compared." if count else ""
+            sections.append(Section(name, text, pictures, ranking))
     methods = (
         "The ISA of a metric is the chance that two samples of one class are nearer than two of "
         "different classes. The IBSA is the same chance for pairs of genes under and over a "
@@ -104,5 +71,10 @@ def evaluation_page(
         f"data's range, and the scores averaged over the repeats. Minkowski had p = 3. {GAPS}"
     )
     return Page(
-        "Which distance suits the data", finding, sections, notes, methods, [references.SEPARATION]
+        "Which distance suits the data",
+        finding,
+        sections,
+        result.notes,
+        methods,
+        [references.SEPARATION],
     )

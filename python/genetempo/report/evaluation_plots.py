@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from genetempo.data.summaries import zscore
 from genetempo.kernels.separation import condensed
-from genetempo.preprocess.rows import Objects
+from genetempo.preprocess.rows import Rows
 from genetempo.report import style
 from genetempo.report.style import plain, time_label
 
@@ -107,14 +107,16 @@ def cluster_profiles(
     X: Any, labels: ArrayLike, *, ax: Axes | None = None, unit: str | None = None
 ) -> Axes:
     """Each cluster's median profile of z-scores, with its quartiles; -1 is left out."""
-    ax, objects, clusters = style.axes(ax), Objects.of(X), np.asarray(labels)
-    times = np.arange(objects.values.shape[1]) if objects.times is None else objects.times
-    groups = pd.DataFrame(zscore(objects.values))[clusters >= 0].groupby(clusters[clusters >= 0])
+    ax = style.axes(ax)
+    rows = Rows.of(X)
+    clusters = np.asarray(labels)
+    times = np.arange(rows.values.shape[1]) if rows.times is None else rows.times
+    groups = pd.DataFrame(zscore(rows.values))[clusters >= 0].groupby(clusters[clusters >= 0])
     for (number, group), (colour, dash) in zip(groups, style.line_styles(), strict=False):
         low, middle, high = group.quantile([0.25, 0.5, 0.75]).to_numpy()
         ax.fill_between(times, low, high, color=colour, alpha=0.15, lw=0)
         ax.plot(times, middle, color=colour, ls=dash, label=f"{number} ({len(group)})")
-    ax.set(xlabel=time_label(unit or getattr(X, "unit", None)), ylabel="Expression (SD)")
+    ax.set(xlabel=time_label(unit or rows.unit), ylabel="Expression (SD)")
     style.legend(ax, outside=True, title="Cluster (size)")
     return ax
 

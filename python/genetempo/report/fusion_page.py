@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from genetempo.fusion.selection import BY_CHANCE
-from genetempo.report import fusion_plots as plots
-from genetempo.report import references, style
+from genetempo.report import fusion_plots as plots, references, style
 from genetempo.report.page import Page, Picture, Section, picture
 
 if TYPE_CHECKING:
@@ -57,7 +55,7 @@ def finding(fusion: Fusion) -> str:
             f"runs from {agreement.min():.2f} ({agreement.idxmin()}) to {agreement.max():.2f} "
             f"({agreement.idxmax()})"
         )
-    doubts = "".join(f" Beware: {note}." for note in fusion.notes if note.startswith(BY_CHANCE))
+    doubts = "".join(f" Beware: {note}." for note in fusion.notes if note.level == "warning")
     return (
         f"{len(fusion.ranked):,} of {len(fusion.selection):,} genes were selected and fused from "
         f"{len(agreement)} experiments into profiles of {len(course.times)} points ({span}); "
@@ -107,7 +105,7 @@ def _search_data(fusion: Fusion) -> dict[str, Any]:
 def fusion_page(fusion: Fusion) -> Page:
     is_periodic = "period" in fusion.experiments
     overview = [picture("All selected genes.", plots.heat_map, fusion, wide=is_periodic)]
-    if not is_periodic:
+    if len(fusion.convergence):
         caption = "The three means disagree at first and meet at the consensus."
         overview.append(picture(caption, plots.convergence, fusion))
     comparison = [

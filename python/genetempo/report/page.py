@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from genetempo._core import __version__
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
 _MOST_ROWS = 120
 
@@ -58,7 +58,7 @@ class Page:
     title: str
     finding: str
     sections: list[Section]
-    notes: list[str]
+    notes: Sequence[str]
     methods: str
     references: list[str]
 

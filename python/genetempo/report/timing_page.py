@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from genetempo.report import references
-from genetempo.report import timing_plots as plots
+from genetempo.report import references, timing_plots as plots
 from genetempo.report.page import Page, Picture, Section, picture
 
 if TYPE_CHECKING:
@@ -49,7 +48,7 @@ def finding(timing: Timing) -> str:
             f"under {timing.order[1][0]} (95% interval {low:.3g} to {high:.3g}; "
             f"{pair['supporting']} of {pair['genes']} genes agree)."
         )
-    caveat = "; some pairs contradict each other" * bool(timing.contradictions)
+    caveat = "; some pairs contradict each other" if timing.contradictions else ""
     if len(timing.order) == 1:
         return f"None of the {len(timing.delays)} conditions clearly responds first{caveat}."
     tiers = [
@@ -64,9 +63,9 @@ def finding(timing: Timing) -> str:
 
 def _pair_picture(timing: Timing, pair: tuple[str, str]) -> Picture:
     def draw(figure: Figure) -> None:
-        panels = 3 if pair in timing.features else 1
+        panels = 3 if pair in timing.profiles else 1
         plots.gene_lags(timing, pair, ax=figure.add_subplot(1, panels, panels))
-        if pair in timing.features:
+        if pair in timing.profiles:
             plots.responses(timing, pair, ax=figure.add_subplot(1, 3, 1))
             plots.feature_states(timing.features[pair], ax=figure.add_subplot(1, 3, 2))
 

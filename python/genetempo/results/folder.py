@@ -1,65 +1,44 @@
-"""Writes a command's results whole or not at all."""
+"""Replaces one run's files in a folder by another's, so that they are all old or all new.
+
+A run writes into a folder of its own within the target, and renames that to `SWAP`. Only one run
+can hold that name, so it is the lock. It is also the journal: `old/` collects the files that were
+replaced, and whatever is still in `new/` has yet to move, so a swap that broke off can be undone.
+"""
 
 from __future__ import annotations
 
-import re
+import secrets
+import shutil
 import signal
 import threading
-from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
-
-import pandas as pd
+import time
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, TypeAlias
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Mapping
+    from collections.abc import Callable, Iterator, Mapping
+    from pathlib import Path
 
-_FORMULA = re.compile(r"\s*[=+\-@]")
+Writer: TypeAlias = "Callable[[Path], object]"
 
-
-def _as_text(cell: object) -> object:
-    """An apostrophe in front keeps a spreadsheet from running a name as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
-
-
-def _heading(label: object) -> object:
-    return repr(float(label)).removesuffix(".0") if isinstance(label, float) else _as_text(label)
-
-
-def write_tsv(frame: pd.DataFrame, path: Path) -> None:
-    """A named index becomes the first column."""
-    frame = frame.reset_index(allow_duplicates=True) if frame.index.name else frame.copy()
-    for at, dtype in enumerate(frame.dtypes):
-        if dtype.kind not in "biuf":
-            frame.isetitem(at, frame.iloc[:, at].map(_as_text).to_numpy())
-    header = [str(_heading(label)) for label in frame.columns]
-    frame.to_csv(path, sep="\t", index=False, header=header, lineterminator="\n")
-
-
-def check_destination(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> None:
-    """Refuses what could not be written, or would replace an input."""
-    if folder.exists() and not folder.is_dir():
-        raise ValueError(f"{folder} is a file; the output must be a folder")
-    sources = list(inputs)
-    for target in (folder / name for name in names):
-        if target.is_dir():
-            raise ValueError(f"{target} is a folder, where a result must go")
-        if target.exists() and any(map(target.samefile, sources)):
-            raise ValueError(f"writing {target} would overwrite an input; choose another folder")
+SWAP = ".replacing"
+# A swap is a few renames. One that lasts this long, or a draft this old, was left by a killed run.
+_LONGEST_SWAP_SECONDS = 10
+_LONGEST_DRAFT_SECONDS = 3600
+_STOPPING = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
 
 
 @contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Holds back Ctrl-C and a request to terminate until the block is over."""
-    on_main_thread = threading.current_thread() is threading.main_thread()
+def _held_signals() -> Iterator[list[int]]:
+    """Collects requests to stop, and acts on the first when the block is over."""
     received: list[int] = []
-    handlers = {
-        number: signal.signal(number, lambda number, _: received.append(number))
-        for number in ([signal.SIGINT, signal.SIGTERM] if on_main_thread else [])
-    }
+    handlers = {}
+    if threading.current_thread() is threading.main_thread():
+        for number in _STOPPING:
+            if signal.getsignal(number) not in (None, signal.SIG_IGN):
+                handlers[number] = signal.signal(number, lambda sent, _: received.append(sent))
     try:
-        yield
+        yield received
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
@@ -67,15 +46,86 @@ def _uninterrupted() -> Iterator[None]:
             signal.raise_signal(received[0])
 
 
-def write_all(
-    folder: Path, writers: Mapping[str, Callable[[Path], object]], inputs: Iterable[Path]
+def _age(path: Path) -> float:
+    try:
+        return time.time() - path.stat().st_mtime
+    except FileNotFoundError:
+        return 0
+
+
+def _settle(folder: Path) -> None:
+    """Ends a swap: as it stands if every new file has moved in, and otherwise undone."""
+    swap = folder / SWAP
+    if any(swap.glob("new/*")):
+        for name in (swap / "names").read_text().split():
+            if not (swap / "new" / name).exists():
+                (folder / name).replace(swap / "new" / name)
+        for path in swap.glob("old/*"):
+            path.replace(folder / path.name)
+    # Renaming frees the lock in one step.
+    spent = swap.rename(folder / f".writing-{secrets.token_hex(8)}")
+    shutil.rmtree(spent, ignore_errors=True)
+
+
+def await_swap(folder: Path) -> None:
+    """Waits for another run's swap to end, and settles one that a killed run left."""
+    started = time.monotonic()
+    while (folder / SWAP).exists():
+        if max(_age(folder / SWAP), time.monotonic() - started) > _LONGEST_SWAP_SECONDS:
+            with suppress(FileNotFoundError):
+                _settle(folder)
+        time.sleep(0.01)
+
+
+def _lock(draft: Path, folder: Path) -> None:
+    for attempts_left in reversed(range(1000)):
+        await_swap(folder)
+        draft.touch()
+        try:
+            draft.rename(folder / SWAP)
+        except OSError:
+            if not attempts_left:
+                raise
+        else:
+            return
+
+
+def _swap(folder: Path, names: list[str], outgoing: Callable[[], list[str]]) -> None:
+    try:
+        for name in outgoing():
+            (folder / name).replace(folder / SWAP / "old" / name)
+        for name in names:
+            (folder / SWAP / "new" / name).replace(folder / name)
+    finally:
+        _settle(folder)
+
+
+def replace_files(
+    folder: Path, writers: Mapping[str, Writer], outgoing: Callable[[], list[str]]
 ) -> None:
-    """Writes every file aside, then moves them in. Other files in the folder are left alone."""
-    check_destination(folder, writers, inputs)
+    """Writes every file aside, and then swaps them for the `outgoing` ones.
+
+    `outgoing` names the files to remove, or refuses. It is asked once no other run can change
+    the folder.
+    """
+    if folder.exists() and not folder.is_dir():
+        raise ValueError(f"{folder} is a file; the output must be a folder")
     folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=folder, prefix=".writing-") as aside:
-        for name, write in writers.items():
-            write(Path(aside, name))
-        with _uninterrupted():
-            for name in writers:
-                Path(aside, name).replace(folder / name)
+    for abandoned in folder.glob(".writing-*"):
+        if _age(abandoned) > _LONGEST_DRAFT_SECONDS:
+            shutil.rmtree(abandoned, ignore_errors=True)
+    # On Windows, files keep the private access list of a folder from `tempfile`.
+    draft = folder / f".writing-{secrets.token_hex(8)}"
+    with _held_signals() as received:
+        try:
+            (draft / "new").mkdir(parents=True)
+            (draft / "old").mkdir()
+            (draft / "names").write_text("\n".join(writers))
+            for name, write in writers.items():
+                write(draft / "new" / name)
+                if received:
+                    raise InterruptedError(f"stopped by a signal; {folder} is as it was")
+            _lock(draft, folder)
+            _swap(folder, list(writers), outgoing)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)

@@ -24,8 +24,11 @@ def counted(items: Collection[Item], what: str, show: bool) -> Iterable[Item]:
 
 
 @contextmanager
-def kernel_progress(what: str) -> Iterator[None]:
+def kernel_progress(what: str, show: bool) -> Iterator[None]:
     """A bar for the one kernel call in the block."""
+    if not show:
+        yield
+        return
     from tqdm import tqdm
 
     bar = tqdm(desc=what, total=1, bar_format="{l_bar}{bar}| {elapsed}<{remaining}", **_QUIET)

@@ -9,6 +9,7 @@ import numpy as np
 from genetempo._typing import Floats, Indices, Seed
 from genetempo.data.course import TimeCourse
 from genetempo.kernels.arguments import as_count, as_floats
+from genetempo.results.state import store_tuples
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -28,6 +29,9 @@ class PairedSequences(NamedTuple):
         return [TimeCourse(values[..., k], times, name=name) for k, name in enumerate("AB")]
 
 
+store_tuples(PairedSequences)
+
+
 def _paired(high_points: int, n_genes: int, rng: Seed) -> PairedSequences:
     random = np.random.default_rng(rng)
     lengths = random.integers(6, 10, as_count(n_genes, "n_genes"), endpoint=True)
@@ -43,12 +47,27 @@ def sd1(n_genes: int = 100, *, rng: Seed = 0) -> PairedSequences:
     """Yoneya and Mamitsuka's first test: one high point, early under A and late under B.
 
     A sequence has 6 to 10 points from -1 to 1, and a high point is from 1 to 4.
+
+    Returns:
+        The sequences, as `TimingHMM.fit` takes them.
+
+    Example:
+        >>> gt.simulate.sd1(5).lengths.shape
+        (5,)
     """
     return _paired(1, n_genes, rng)
 
 
 def sd2(n_genes: int = 100, *, rng: Seed = 0) -> PairedSequences:
-    """Their second test: as `sd1`, with three high points in a row."""
+    """Their second test: as `sd1`, with three high points in a row.
+
+    Returns:
+        The sequences, as `TimingHMM.fit` takes them.
+
+    Example:
+        >>> gt.simulate.sd2(5).X.shape[1]
+        2
+    """
     return _paired(3, n_genes, rng)
 
 
@@ -72,6 +91,13 @@ def delayed_response(
         noise: The SD of each value's noise.
         array_noise: The SD of an offset that all genes of one array share.
         rng: A seed or a NumPy generator.
+
+    Returns:
+        The two courses.
+
+    Example:
+        >>> [course.name for course in gt.simulate.delayed_response()]
+        ['early', 'late']
     """
     random, clock = np.random.default_rng(rng), as_floats(times, "times")
     count, all_genes = (

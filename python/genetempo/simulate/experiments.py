@@ -13,6 +13,7 @@ from genetempo.data.summaries import zscore
 from genetempo.kernels.arguments import as_count
 from genetempo.kernels.warping import align_pair
 from genetempo.preprocess.experiments import common_genes
+from genetempo.results.state import Stored
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -23,7 +24,7 @@ _TRUTH_POINTS = 201
 
 
 @dataclass(frozen=True, eq=False)
-class Simulation:
+class Simulation(Stored):
     """Experiments that watch one process, each on its own clock.
 
     Attributes:
@@ -120,6 +121,13 @@ def cell_cycle(
         noise: The usual SD of the noise, in log2.
         missing: The share of cells left empty.
         rng: A seed or a NumPy generator.
+
+    Returns:
+        A `Simulation`.
+
+    Example:
+        >>> len(gt.simulate.cell_cycle(3, 100, 10).regulated)
+        10
     """
     random = np.random.default_rng(rng)
     count = as_count(
@@ -151,6 +159,13 @@ def stress_response(
     """One-off responses: each regulated gene rises or falls at its own time, and partly recovers.
 
     The arguments are those of `cell_cycle`.
+
+    Returns:
+        A `Simulation`.
+
+    Example:
+        >>> len(gt.simulate.stress_response(3, 100).courses)
+        3
     """
     random = np.random.default_rng(rng)
     count = as_count(

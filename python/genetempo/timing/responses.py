@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from genetempo.preprocess.interpolation import resample
+from genetempo.results.notes import Note
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -28,9 +29,10 @@ def as_log_ratios(course: TimeCourse) -> TimeCourse:
     if logged.scale == "log_ratio":
         return logged
     first = int(np.argmax(~np.isnan(logged.values).all(axis=0)))
-    values = logged.values - logged.values[:, [first]]
-    note = f"made log ratios by subtracting time {logged.times[first]:g}"
-    return replace(logged, values=values, scale="log_ratio", notes=(*logged.notes, note))
+    time = logged.times[first]
+    note = Note(f"made log ratios by subtracting time {time:g}", "ratios", time=time)
+    ratios = logged.measurements - logged.values[:, [first]]
+    return logged.with_measurements(ratios, "log_ratio", [note])
 
 
 def _origin(course: TimeCourse) -> float:
@@ -39,7 +41,7 @@ def _origin(course: TimeCourse) -> float:
     return 0 if np.nan_to_num(course.values[:, first]).any() else max(course.times[first], 0)
 
 
-def from_one_origin(courses: Sequence[TimeCourse]) -> tuple[list[TimeCourse], list[str]]:
+def from_one_origin(courses: Sequence[TimeCourse]) -> tuple[list[TimeCourse], list[Note]]:
     """Log ratios to one time, and a note if they were not: a later origin would look like a lag."""
     origins = [_origin(course) for course in courses]
     if np.allclose(origins, origin := max(origins)):
@@ -50,7 +52,8 @@ def from_one_origin(courses: Sequence[TimeCourse]) -> tuple[list[TimeCourse], li
         values = resample(course.values, course.times, times)
         moved.append(replace(course, values=values - values[:, :1], times=times))
     names = " and ".join(str(course.name) for course in courses)
-    return moved, [f"{names}: compared as ratios to time {origin:g}, the first that all cover"]
+    text = f"{names}: compared as ratios to time {origin:g}, the first that all cover"
+    return moved, [Note(text, "common_origin", time=origin)]
 
 
 def shared_times(courses: Sequence[TimeCourse]) -> Floats:
@@ -66,7 +69,7 @@ def shared_times(courses: Sequence[TimeCourse]) -> Floats:
         problem = "do not overlap" if end <= start else f"overlap at under {FEWEST_TIMES} times"
         raise ValueError(
             f"the time ranges {problem}: {ranges}. If bare times are in another unit than the "
-            "rest, state it (unit= or --unit)"
+            "rest, state it (unit=)"
         )
     return np.asarray(times)
 

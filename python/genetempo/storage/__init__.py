@@ -1,0 +1,1 @@
+"""Opens what any release has stored."""
