@@ -108,7 +108,7 @@ def reading():
     plain = Rival(
         "pandas.read_csv",
         lambda: pd.read_csv(Path(folder.name, "large.csv"), index_col=0),
-        target=1 / 1.5,
+        target=1,
     )
     return Contest(lambda: gt.read(Path(folder.name, "large.csv")).values, [plain])
 

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from genetempo._core import __version__
-from genetempo._typing import DtwOptions, Metric, MetricOptions
+from genetempo._typing import DtwOptions, Metric, MetricOptions, ReadOptions
 from genetempo.exceptions import GenetempoWarning, InvertedSignError, NoTimesError
 from genetempo.kernels.aggregation import AggregationTrace, aggregate, aggregation_trace
 from genetempo.kernels.hmm import BestPath, Posteriors, forward_backward, viterbi
@@ -48,7 +48,8 @@ if TYPE_CHECKING:
     from genetempo.hmm.timing_hmm import TimingHMM
     from genetempo.integrations import dask as dask
     from genetempo.integrations.transformer import NeighborsTransformer
-    from genetempo.io.courses import read, read_experiments
+    from genetempo.io.courses import inspect, read, read_experiments
+    from genetempo.io.reading import Reading
     from genetempo.io.samples import read_pvalues, read_samples
     from genetempo.ontology.annotations import Annotations, read_gaf
     from genetempo.ontology.similarity import GoDistances, genes_under, go_distances
@@ -82,6 +83,7 @@ _LAZY_NAMES = {
     "Ontology": "ontology.terms",
     "PairedSequences": "simulate.conditions",
     "Provenance": "results.provenance",
+    "Reading": "io.reading",
     "Result": "results.result",
     "Simulation": "simulate.experiments",
     "TimeCourse": "data.course",
@@ -105,6 +107,7 @@ _LAZY_NAMES = {
     "go_distances": "ontology.similarity",
     "ibsa": "distances.separation",
     "impute": "preprocess.imputation",
+    "inspect": "io.courses",
     "isa": "distances.separation",
     "load": "storage.loading",
     "neighbors": "distances.pairwise",
@@ -149,6 +152,8 @@ __all__ = [
     "PeriodicityResult",
     "Posteriors",
     "Provenance",
+    "ReadOptions",
+    "Reading",
     "RegulationResult",
     "Result",
     "RocCurve",
@@ -179,6 +184,7 @@ __all__ = [
     "go_distances",
     "ibsa",
     "impute",
+    "inspect",
     "isa",
     "load",
     "metrics",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Mapping, Sequence
     from os import PathLike
 
     import numpy as np
@@ -21,6 +21,10 @@ Tables: TypeAlias = "Mapping[str, pd.DataFrame | NDArray[Any]]"
 
 Scale: TypeAlias = Literal["log_ratio", "log", "linear", "counts"]
 ScaleChoice: TypeAlias = Literal["auto", Scale]
+Format: TypeAlias = Literal[
+    "wide", "long", "by_sample", "pvalues", "gct", "pcl", "series_matrix", "soft", "h5ad",
+    "featurecounts", "htseq", "star", "csv", "tsv", "xlsx", "parquet",
+]  # fmt: skip
 Imputation: TypeAlias = Literal["regression", "knn", "dtw", "linear"]
 FusionMethod: TypeAlias = Literal["template", "chain"]
 ClusterMethod: TypeAlias = Literal["kmedoids", "average", "complete", "single", "weighted", "ward"]
@@ -38,6 +42,20 @@ Steps: TypeAlias = Literal[
     "symmetric1", "symmetric2", "asymmetric", "symmetricP05", "symmetricP1", "symmetricP2",
     "asymmetricP0", "asymmetricP05", "asymmetricP1", "asymmetricP2",
 ]  # fmt: skip
+
+
+class ReadOptions(TypedDict, total=False):
+    """What overrules the reading of a file; `genetempo.read_experiments` describes them."""
+
+    format: Format | None
+    sep: str | None
+    decimal: Literal[".", ","] | None
+    encoding: str | None
+    id_column: str | None
+    time_column: str | Sequence[str] | None
+    value_column: str | None
+    group_by: str | Sequence[str] | None
+    layer: str | None
 
 
 class DtwOptions(TypedDict, total=False):

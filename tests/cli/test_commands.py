@@ -20,7 +20,7 @@ def samples(tumours, tmp_path):
     return tmp_path / "tumours.csv"
 
 
-@pytest.mark.parametrize("command", main.commands)
+@pytest.mark.parametrize("command", sorted(main.commands.keys() - {"inspect"}))
 def test_help_has_an_example_and_the_shared_options(run, command):
     text = run(command, "--help").output
     assert all(

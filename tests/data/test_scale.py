@@ -46,3 +46,36 @@ def test_a_few_genes_keep_their_response(counts):
     course = gt.TimeCourse(counts * [1, 2, 1, 3, 1, 1], range(6))
     assert_allclose(course.take(range(60)).logged().values, course.logged().values[:60])
     assert_allclose(gt.TimeCourse([[8, 24, 56]], range(3)).logged().values, [[4, 5, 6]])
+
+
+SCALES = {
+    "log_ratio": "cell_cycle/*/*.gz stress/gasch2000/[dhms]* formats/*.soft",
+    "log": "circadian/[hzc]*.gz worm*/*.gz influenza/*",
+    "linear": "circadian/menet* plasmodium/*.gz",
+    "counts": "stress/leong*/* circadian/[qwy]* neural*/barry*",
+}
+
+
+@pytest.mark.parametrize("scale", SCALES)
+def test_real_files_and_their_subsets_have_their_scale(scale, data):
+    rng = np.random.default_rng(0)
+    for path in (path for pattern in SCALES[scale].split() for path in data.glob(pattern)):
+        for course in gt.read_experiments(path).values():
+            values = course.measurements
+            rows = [rng.choice(len(values), size) for size in (30, 100, 100, 1000)]
+            parts = [values, values[:, :3], values[:200], *(values[own] for own in rows)]
+            found = {gt.TimeCourse(part, range(part.shape[1])).scale for part in parts}
+            assert found | {course.scale} == {scale}, path.name
+
+
+def test_one_odd_cell_leaves_counts_as_they_are():
+    counts = np.random.default_rng(0).poisson(3, (30, 6)).astype(float)
+    for odd in (10.5, 0.1, -999):
+        counts[4, 2] = odd
+        assert gt.TimeCourse(counts, range(6)).scale == "counts"
+
+
+def test_small_linear_values_are_not_logs():
+    rng = np.random.default_rng(0)
+    values = rng.lognormal(-1, 1, (500, 1)) * rng.lognormal(0, 0.3, (500, 6))
+    assert gt.TimeCourse(values.round(1), range(6)).scale == "linear"

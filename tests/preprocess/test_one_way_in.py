@@ -100,3 +100,24 @@ def test_a_doubtful_note_is_a_warning_too(small):
         fusion = gt.fuse([inverted, *small.courses[1:]], flip=[])
     assert caught[0].message.note in fusion.notes
     assert (caught[0].message.note.code, caught[0].filename) == ("inverted", __file__)
+
+
+def test_sorting_or_choosing_a_frames_rows_keeps_its_scale(replicated):
+    for course in (replicated[0], linear(replicated[0])):
+        frame = course.to_frame().iloc[::-3]
+        expected = course.select(frame.index).logged().values
+        assert_allclose(gt.TimeCourse.from_frame(frame).logged().values, expected)
+
+
+def test_a_gene_without_signal_has_means_of_zero(replicated):
+    values = replicated[0].measurements * 0.0137
+    values[0] = 0
+    course = gt.TimeCourse(values, replicated[0].samples["time"], scale="linear")
+    assert_array_equal(course.values[0], 0)
+
+
+def test_kernels_take_times_from_text_headings(replicated):
+    frame = replicated[0].to_frame().rename(columns="{:g}min".format)
+    assert_allclose(gt.pdist(frame, "sts"), gt.pdist(replicated[0], "sts"))
+    with pytest.raises(ValueError, match="different times"):
+        gt.cdist(replicated[0].to_frame(), replicated[0].to_frame().rename(columns=np.sqrt))

@@ -30,7 +30,9 @@ def test_a_second_run_removes_the_firsts_files_and_no_others(run, files, tmp_pat
     run("fuse", *files, "--out", out)
     assert not (out / "all_genes.tsv").exists()
     (out / "all_genes.tsv").write_text("mine too")
-    assert "not from an earlier" in run("fuse", *files, "--all-genes", "-o", out, status=1).stderr
+    assert (
+        "not listed as an earlier" in run("fuse", *files, "--all-genes", "-o", out, status=1).stderr
+    )
     assert [(out / f"{n}.tsv").read_text() for n in ("mine", "all_genes")] == ["mine", "mine too"]
 
 
@@ -96,3 +98,11 @@ def test_files_get_the_usual_permissions(tmp_path):
     course(1).save(tmp_path)
     (tmp_path / "usual").touch()
     assert len({stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()}) == 1
+
+
+def test_saving_a_commands_result_back_keeps_its_other_files(run, files, tmp_path):
+    run("fuse", *files, "--all-genes", "--out", tmp_path / "out")
+    before = contents(tmp_path / "out")
+    gt.load(tmp_path / "out").save(tmp_path / "out")
+    assert contents(tmp_path / "out").keys() == before.keys()
+    assert (tmp_path / "out/report.html").read_bytes() == before["report.html"]

@@ -11,6 +11,7 @@ from genetempo.cli.compare import cluster, distances
 from genetempo.cli.evaluate import evaluate
 from genetempo.cli.flags import with_flags
 from genetempo.cli.fuse import demo, fuse
+from genetempo.cli.inspect import inspect
 from genetempo.cli.timing import timing
 from genetempo.exceptions import GenetempoWarning
 
@@ -31,7 +32,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[fuse, timing, distances, evaluate, cluster, demo],
+    commands=[inspect, fuse, timing, distances, evaluate, cluster, demo],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="genetempo")

@@ -8,7 +8,7 @@ import click
 
 import genetempo as gt
 from genetempo._typing import ClusterMethod, Metric
-from genetempo.cli.options import INPUT, METRIC, metric_options, reading, rows_option, running
+from genetempo.cli.options import DATA, INPUT, METRIC, metric_options, reading, rows_option, running
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -19,7 +19,7 @@ _TOP = click.option(
 
 
 @click.command()
-@click.argument("file", type=INPUT)
+@click.argument("file", type=DATA)
 @click.option("--metric", type=METRIC, default="pearson", show_default=True)
 @metric_options
 @click.option(
@@ -64,7 +64,7 @@ def distances(
 
 
 @click.command()
-@click.argument("file", type=INPUT)
+@click.argument("file", type=DATA)
 @click.option(
     "-k",
     "--k",

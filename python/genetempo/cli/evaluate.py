@@ -8,7 +8,7 @@ import click
 
 import genetempo as gt
 from genetempo._typing import Metric, Namespace, TermMeasure
-from genetempo.cli.options import INPUT, METRIC, gene_ontology, reading, running
+from genetempo.cli.options import DATA, INPUT, METRIC, gene_ontology, reading, running
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -27,7 +27,7 @@ def _shares(
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, type=INPUT)
+@click.argument("files", nargs=-1, required=True, type=DATA)
 @click.option("--labels", type=INPUT, help="The samples' classes, if the table does not hold them.")
 @gene_ontology
 @click.option(

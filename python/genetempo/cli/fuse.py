@@ -10,6 +10,7 @@ import click
 import genetempo as gt
 from genetempo._typing import FusionMethod, Imputation
 from genetempo.cli.options import (
+    DATA,
     INPUT,
     CountOrFraction,
     gene_ids,
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, type=INPUT)
+@click.argument("files", nargs=-1, required=True, type=DATA)
 @click.option(
     "--alpha",
     type=float,
@@ -115,7 +116,8 @@ def fuse(
     if flip and no_flip:
         raise click.UsageError("give --flip or --no-flip, not both")
     from genetempo.cli.results import deliver
-    from genetempo.io.collection import read_all, read_genes
+    from genetempo.io.collection import read_all
+    from genetempo.io.lists import read_genes
 
     courses = read_all(files, **how_to_read)
     # A period without a name is that of every experiment that has none of its own.

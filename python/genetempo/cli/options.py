@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import click
 
-from genetempo._typing import Metric
+from genetempo._typing import Format, Metric
 from genetempo.data.scale import SCALES
 from genetempo.kernels.settings import settings
 from genetempo.preprocess.experiments import MIN_SHARED
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound="Callable[..., Any]")
 
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
+DATA = click.Path(exists=True, path_type=Path)
 METRIC = click.Choice(get_args(Metric), case_sensitive=False)
 
 
@@ -80,7 +81,7 @@ def reading(command: Command) -> Command:
             type=click.Choice(["mean", "separate"]),
             default="mean",
             show_default=True,
-            help="Average replicates, or make each an experiment.",
+            help="Keep replicates in one course, or make each an experiment.",
         ),
         click.option(
             "--experiment",
@@ -89,6 +90,31 @@ def reading(command: Command) -> Command:
             multiple=True,
             help="Use only this experiment. Repeat for more.",
         ),
+        click.option(
+            "--format",
+            type=click.Choice(get_args(Format)),
+            metavar="NAME",
+            help="The format, or the table's shape: wide, long, by_sample, gct, soft and others.",
+        ),
+        click.option("--sep", help="The separator, such as ; or tab."),
+        click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+        click.option("--encoding", help="That of the text, such as latin-1."),
+        click.option("--id-column", metavar="NAME", help="The column of gene ids."),
+        click.option(
+            "--time-column",
+            metavar="NAME",
+            multiple=True,
+            help="The column of times. Repeat to add a day and an hour.",
+        ),
+        click.option("--value-column", metavar="NAME", help="The column of a long table's values."),
+        click.option(
+            "--group-by",
+            metavar="NAME",
+            multiple=True,
+            callback=lambda _, __, names: names or None,
+            help="A column that splits the samples into experiments. Repeat for more; '' for none.",
+        ),
+        click.option("--layer", metavar="NAME", help="In h5ad, a layer or raw in place of X."),
     )(command)
 
 

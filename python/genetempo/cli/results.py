@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from genetempo.cli.flags import with_flags
+from genetempo.io.opening import sample_files
 from genetempo.report.pages import page_of
+from genetempo.results.notes import Note
 from genetempo.results.provenance import described
 from genetempo.results.saving import REPORT, write_folder
 
@@ -25,7 +27,7 @@ _MOST_NOTES = 12
 
 def _paths(argument: Any) -> Iterator[Path]:
     if isinstance(argument, Path):
-        yield argument
+        yield from sample_files(argument) if argument.is_dir() else [argument]
     elif isinstance(argument, tuple | list | dict):
         for item in argument.values() if isinstance(argument, dict) else argument:
             yield from _paths(item)
@@ -50,7 +52,10 @@ def deliver(result: Result, more_tables: Tables | None = None, remark: str = "")
     )
     result = replace(result, provenance=provenance)
     page = page_of(result)
-    notes = [with_flags(note, context.command) for note in page.notes]
+    notes = [
+        Note(with_flags(note, context.command), note.code, note.level)
+        for note in sorted(page.notes, key=lambda note: note.level != "warning")
+    ]
     page = replace(page, finding=f"{page.finding} {remark}".strip(), notes=notes)
     written = write_folder(result, arguments["out"], more_tables or {}, {REPORT: page.html()})
 

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import genetempo as gt
-from genetempo.cli.options import INPUT, gene_ids, gene_ontology, reading, running
+from genetempo.cli.options import DATA, INPUT, gene_ids, gene_ontology, reading, running
 
 if TYPE_CHECKING:
     from pathlib import Path
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, type=INPUT)
+@click.argument("files", nargs=-1, required=True, type=DATA)
 @click.option("--genes", type=INPUT, help="Look only among the genes listed in this file.")
 @click.option(
     "--term",
@@ -60,7 +60,8 @@ def timing(
     if len({not term, ontology is None, annotations is None}) > 1:
         raise click.UsageError("--term, --ontology and --annotations go together")
     from genetempo.cli.results import deliver
-    from genetempo.io.collection import read_all, read_genes
+    from genetempo.io.collection import read_all
+    from genetempo.io.lists import read_genes
 
     result = gt.compare_timing(
         read_all(files, **how_to_read),

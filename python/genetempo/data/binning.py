@@ -24,13 +24,18 @@ def binned(measured: Measurements, count: int) -> Measurements:
     labels, series = distinct(measured.replicates or [""] * len(bins))
     pools, groups = np.unique(bins * len(labels) + series, return_inverse=True)
     pool_bins, pool_series = np.divmod(pools, len(labels))
-    combine = group_sums if measured.scale == "counts" else group_means
+    if measured.scale == "linear":
+        logged = measured.log_scale()
+        values = logged.undo(group_means(logged.logs, groups, axis=1))
+    else:
+        combine = group_sums if measured.scale == "counts" else group_means
+        values = combine(measured.values, groups, axis=1)
     depths = None
     if measured.depths is not None:
         totals = group_sums(measured.depths, groups)
         depths = totals / np.exp(np.log(totals).mean())
     return Measurements(
-        combine(measured.values, groups, axis=1),
+        values,
         times[pool_bins],
         measured.scale,
         replicates=measured.replicates and tuple(labels[at] for at in pool_series),

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-import zlib
+import base64
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from genetempo.data.time_labels import parse_times
+from genetempo.data.files import MOST_CELLS
+from genetempo.data.scale import SCALES, detect_scale
+from genetempo.data.time_labels import parse_cells, parse_times
 from genetempo.kernels.arguments import as_floats
 from genetempo.results.state import FORMAT
 
 if TYPE_CHECKING:
     import pandas as pd
+    from numpy.typing import NDArray
 
     from genetempo._typing import Floats, ScaleChoice
     from genetempo.data.course import TimeCourse
@@ -24,15 +27,24 @@ OWN_KEY = "genetempo"
 """Under it, `attrs` and `uns` keep what the values alone do not tell."""
 
 
-def _checksum(values: Floats) -> int:
-    return zlib.crc32(np.ascontiguousarray(values).data)
+def _row_hashes(values: Floats) -> NDArray[np.uint32]:
+    bits = np.ascontiguousarray(values).view(np.uint64)
+    weights = np.random.default_rng(0).integers(2**63, size=bits.shape[1], dtype=np.uint64) | 1
+    hashes: NDArray[np.uint32] = (((bits ^ (bits >> 32)) @ weights) >> 32).astype("<u4")
+    return hashes
+
+
+def _describes(own: dict[str, Any], values: Floats) -> bool:
+    """Whether these are some of the rows that `to_frame` gave, in any order."""
+    known = np.frombuffer(base64.b64decode(own.get("rows", "")), "<u4")
+    return bool(np.isin(_row_hashes(values), known).all())
 
 
 def _offset(course: TimeCourse) -> dict[str, float]:
     return {"offset": course._measured.log_offset} if course.scale == "linear" else {}
 
 
-def _with_offset(course: Course, offset: float | None) -> Course:
+def with_offset(course: Course, offset: float | None) -> Course:
     if offset is None or course.scale != "linear":
         return course
     return course._with(replace(course._measured, offset=float(offset)))
@@ -46,9 +58,10 @@ def to_frame(course: TimeCourse, replicates: bool) -> pd.DataFrame:
     times = pd.Index(measured.times if replicates else course.times, name="time")
     frame = pd.DataFrame(values, pd.Index(course.genes, name="gene"), times, copy=True)
     depths = measured.depths if replicates else course.depths
-    # pandas hands `attrs` on to whatever is computed from a frame, such as its logs. The checksum
-    # tells whether they still describe the values.
-    own: dict[str, Any] = {"checksum": _checksum(values), "scale": course.scale, **_offset(course)}
+    # pandas hands `attrs` on to whatever is computed from a frame, such as its logs. The rows'
+    # hashes tell whether they still describe the values.
+    own: dict[str, Any] = {"scale": course.scale, **_offset(course)}
+    own["rows"] = base64.b64encode(_row_hashes(values).tobytes()).decode()
     own["depths"] = None if depths is None else depths.tolist()
     if replicates:
         own |= {"replicates": measured.replicates, "samples": measured.names}
@@ -62,7 +75,7 @@ def from_frame(
     parsed = parse_times(list(frame.columns), unit or frame.attrs.get("unit"))
     values = as_floats(frame, name or "frame")
     own = frame.attrs.get(OWN_KEY, {})
-    if own and own.get("checksum") != _checksum(values):
+    if own and not _describes(own, values):
         own = {}
     course = cls(
         values,
@@ -75,7 +88,7 @@ def from_frame(
         replicates=own.get("replicates") or parsed.replicates,
         samples=own.get("samples") or parsed.names,
     )
-    return _with_offset(course, own.get("offset"))
+    return with_offset(course, own.get("offset"))
 
 
 def to_anndata(course: TimeCourse) -> Any:
@@ -92,6 +105,38 @@ def to_anndata(course: TimeCourse) -> Any:
     return data
 
 
+class AnnDataMatrix(NamedTuple):
+    values: Floats
+    genes: list[str]
+    scale: ScaleChoice
+    depths: Floats | None
+    offset: float | None
+
+
+def anndata_matrix(data: Any, layer: str | None) -> AnnDataMatrix:
+    """Genes x samples from X, a layer or "raw", with what the AnnData says of their scale."""
+    layers = [*data.layers, *(["raw"] if data.raw is not None else [])]
+    if layer is not None and layer not in layers:
+        raise ValueError(f"there is no layer {layer!r}; it has {', '.join(layers) or 'only X'}")
+    source = data.raw if layer is not None and layer not in data.layers else data
+    matrix = data.layers[layer] if layer is not None and source is data else source.X
+    if matrix is None:
+        raise ValueError(f"it has no X; choose one of {', '.join(layers)} with layer=")
+    if matrix.shape[0] * matrix.shape[1] > MOST_CELLS:
+        raise ValueError(f"a table can have up to {MOST_CELLS:,} values; keep fewer genes or cells")
+    values = as_floats(matrix.toarray() if hasattr(matrix, "toarray") else matrix, "X").T
+    # What `uns` says is of X, and another program's `depth` may be a count of reads.
+    said = data.uns if layer is None else {}
+    own = said.get(OWN_KEY, {})
+    scale: Any = said.get("scale")
+    if not (isinstance(scale, str) and scale in SCALES):
+        # scanpy leaves this key behind even if X is later centred or replaced by the counts.
+        is_log = "log1p" in said and np.nanmin(values) >= 0 and detect_scale(values) != "counts"
+        scale = "log" if is_log else "auto"
+    depths = data.obs["depth"].to_numpy(float) if own and "depth" in data.obs else None
+    return AnnDataMatrix(values, list(source.var_names), scale, depths, own.get("offset"))
+
+
 def from_anndata(
     cls: type[Course],
     data: Any,
@@ -103,19 +148,17 @@ def from_anndata(
 ) -> Course:
     if time not in data.obs:
         raise ValueError(f"obs has no column {time!r}; set time= to one of {list(data.obs)}")
-    parsed = parse_times(list(data.obs[time]), unit or data.uns.get("unit"))
-    # Another layer is on another scale, and another program's `depth` may be a count of reads.
-    stored = data.uns if layer is None else {}
-    own = stored.get(OWN_KEY, {})
+    times, unit = parse_cells(list(data.obs[time]), unit or data.uns.get("unit"))
+    stored = anndata_matrix(data, layer)
     course = cls(
-        data.to_df(layer).to_numpy().T,
-        parsed.times,
-        data.var_names,
+        stored.values,
+        times,
+        stored.genes,
         name or data.uns.get("name"),
-        parsed.unit,
-        stored.get("scale", scale) if scale == "auto" else scale,
-        depths=data.obs.get("depth") if own else None,
-        replicates=data.obs.get("replicate", parsed.replicates),
+        unit,
+        stored.scale if scale == "auto" else scale,
+        depths=stored.depths,
+        replicates=data.obs.get("replicate"),
         samples=data.obs_names,
     )
-    return _with_offset(course, own.get("offset"))
+    return with_offset(course, stored.offset)

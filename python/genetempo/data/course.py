@@ -99,11 +99,8 @@ class TimeCourse(Stored):
         measured = _labelled(measured, replicates, samples).in_order()
 
         remarks = as_notes(notes)
-        was_replicated = _measured is not None and _measured.are_replicated
-        if measured.are_replicated and not was_replicated:
-            count, columns = len(measured.distinct_times), len(measured.times)
-            text = f"has {columns} samples at {count} times; its profiles are the replicates' means"
-            remarks.append(Note(text, "replicates", samples=columns, times=count))
+        if _measured is None or len(_measured.times) != len(measured.times):
+            remarks = _with_replicates_counted(remarks, measured)
         if len(set(ids)) < len(ids):
             ids, groups = distinct(ids)
             measured = replace(measured, values=group_means(measured.values, groups))
@@ -136,12 +133,15 @@ class TimeCourse(Stored):
         )
 
     def _with(self, measured: Measurements, *notes: Note, genes: Any = None) -> Self:
+        kept = list(self.notes)
+        if len(measured.times) != len(self._measured.times):
+            kept = _with_replicates_counted(kept, measured)
         return self._of(
             measured,
             genes=self.genes if genes is None else genes,
             name=self.name,
             unit=self.unit,
-            notes=(*self.notes, *notes),
+            notes=(*kept, *notes),
         )
 
     @property
@@ -256,13 +256,12 @@ class TimeCourse(Stored):
         """The samples pooled into `n` bins along time, as for cells along a pseudotime.
 
         Bins hold about equally many samples, and lie at their mean time. Counts are summed, and
-        other values averaged. Labelled replicates are pooled apart.
+        other values averaged as logs. Labelled replicates are pooled apart.
         """
         pooled = binned(self._measured, as_count(n, "n"))
         samples, bins = len(self._measured.times), len(pooled.distinct_times)
         text = f"pooled {samples} samples into {bins} bins"
-        kept = replace(self, notes=tuple(n for n in self.notes if n.code != "replicates"))
-        return kept._with(pooled, Note(text, "binned", samples=samples, bins=bins))
+        return self._with(pooled, Note(text, "binned", samples=samples, bins=bins))
 
     def in_unit(self, unit: str | None) -> Self:
         """The same course with its times converted. One without a unit is taken to be in it."""
@@ -294,9 +293,12 @@ class TimeCourse(Stored):
         """The tables that `save` writes: `values`, `measurements` and `samples`."""
         samples = self.samples
         measurements = self.to_frame(replicates=True).set_axis(samples["sample"], axis=1)
+        values = self.to_frame()
         if self.unit:
             samples["unit"] = self.unit
-        return {"values": self.to_frame(), "measurements": measurements, "samples": samples}
+        if self.unit in units.SECONDS:
+            values.columns = [f"{time:.15g}{self.unit}" for time in self.times]
+        return {"values": values, "measurements": measurements, "samples": samples}
 
     def save(self, folder: Source) -> None:
         """Writes a folder that `load` opens."""
@@ -336,6 +338,15 @@ class TimeCourse(Stored):
     ) -> Self:
         """From samples x genes, with each sample's time in the `time` column of `obs`."""
         return conversion.from_anndata(cls, data, time, layer, name, unit, scale)
+
+
+def _with_replicates_counted(notes: list[Note], measured: Measurements) -> list[Note]:
+    others = [note for note in notes if note.code != "replicates"]
+    if not measured.are_replicated:
+        return others
+    samples, times = len(measured.times), len(measured.distinct_times)
+    text = f"has {samples} samples at {times} times; its profiles are the replicates' means"
+    return [*others, Note(text, "replicates", samples=samples, times=times)]
 
 
 def _depths(given: ArrayLike | None, times: Floats, scale: Scale) -> Floats | None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from genetempo.data import units
 from genetempo.data.gene_ids import ABSENT, GeneIndex, as_gene_list, examples
 from genetempo.data.time_labels import parse_times
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from genetempo._typing import Floats, Indices
 
 _MOST_UNNAMED_TIMES = 100
+_MOST_UNNAMED_SAMPLES = 1000
 
 
 def _is_course(table: Any) -> bool:
@@ -47,19 +49,31 @@ def reordered(table: Any, ids: Any, axis: int = 0) -> Any:
     return table.take(found, axis=axis) if is_permuted else table
 
 
+def _check_same_times(own: Floats, other: Floats) -> None:
+    if own.shape != other.shape or not np.allclose(own, other, 1e-9, 0):
+        raise ValueError("the two courses have different times; only 'dtw' compares those")
+
+
 def with_columns_of(first: Any, second: Any, metric: str) -> Any:
     """`second` in the order of columns and the unit of time of `first`, for `metric` to compare."""
     if _is_course(first) and _is_course(second):
         if str(metric).lower() == "dtw":
             return second
         second = second.in_unit(first.unit)
-        own, other = first.times, second.times
-        if own.shape != other.shape or not np.allclose(own, other, 1e-9, 0):
-            raise ValueError("the two courses have different times; only 'dtw' compares those")
+        _check_same_times(first.times, second.times)
         return second
     if not (hasattr(first, "columns") and hasattr(second, "columns")):
         return second
     second = reordered(second, first.columns, axis=1)
+    are_times = all(
+        getattr(x.columns, "name", None) == "time" and x.columns.dtype.kind in "iuf"
+        for x in (first, second)
+    )
+    if are_times and str(metric).lower() != "dtw":
+        up, down = units.conversion(second.attrs.get("unit"), first.attrs.get("unit"))
+        _check_same_times(
+            np.asarray(first.columns, float), np.asarray(second.columns, float) * up / down
+        )
     names = {name for name in first.columns if isinstance(name, str)}
     pairs = zip(first.columns, second.columns, strict=False)
     moved = [other for own, other in pairs if other in names and other != own]
@@ -101,18 +115,36 @@ def joined_square(matrix: Any, ids: Any, name: str) -> Any:
     return joined(joined(square, ids, name).T, ids, name).T
 
 
-def column_times(table: Any) -> Floats | None:
-    """A course's times, or a DataFrame's columns if they are increasing times."""
-    if _is_course(table):
-        times: Floats = table.times
-        return times
-    columns = getattr(table, "columns", None)
-    if not getattr(columns, "is_monotonic_increasing", False) or columns is None:
+def _frame_times(table: Any) -> list[float] | None:
+    """The times of a DataFrame whose columns are those of one experiment."""
+    if not (hasattr(table, "iloc") and table.ndim == 2 and table.size):
         return None
-    # Genes numbered 0, 1, 2 or by Entrez id are many or evenly counted, and times are neither.
-    are_few = len(columns) <= _MOST_UNNAMED_TIMES and not is_counted(columns)
-    are_times = columns.dtype.kind in "iuf" and (columns.name == "time" or are_few)
-    return columns.to_numpy(float) if are_times and columns.is_unique else None
+    columns = table.columns
+    is_named = columns.name == "time"
+    if columns.name in ("gene", "sample") or table.index.name == "sample" or columns.nlevels > 1:
+        return None
+    if not is_named and (is_counted(columns) or len(columns) > _MOST_UNNAMED_SAMPLES):
+        return None
+    try:
+        parsed = parse_times(list(columns), table.attrs.get("unit"))
+    except ValueError:
+        return None
+    # Bare numbers could be Entrez ids, but those are many or in no order.
+    times = list(dict.fromkeys(parsed.times))
+    look_timed = len(times) <= _MOST_UNNAMED_TIMES and times == sorted(times)
+    return parsed.times if len(times) > 1 and (is_named or parsed.unit or look_timed) else None
+
+
+def is_course_frame(table: Any) -> bool:
+    return _frame_times(table) is not None
+
+
+def column_times(table: Any, metric: str = "sts") -> Floats | None:
+    """A course's times, or a DataFrame's if they increase; None unless `metric` uses times."""
+    if str(metric).lower() != "sts":
+        return None
+    times: Any = table.times if _is_course(table) else _frame_times(table)
+    return np.asarray(times, float) if times is not None and (np.diff(times) > 0).all() else None
 
 
 def as_classes(labels: Iterable[Any], count: int) -> NDArray[np.int64]:
@@ -131,22 +163,3 @@ def as_classes(labels: Iterable[Any], count: int) -> NDArray[np.int64]:
         shown = ", ".join(map(str, given[:3]))
         raise ValueError(f"no two objects share a class ({shown}, ...); are these ids?")
     return classes
-
-
-def is_course_frame(table: Any) -> bool:
-    """Whether this is a DataFrame whose columns are the times of one experiment."""
-    if not (hasattr(table, "iloc") and table.ndim == 2 and table.size):
-        return False
-    columns = table.columns
-    if columns.name in ("gene", "sample") or table.index.name == "sample" or columns.nlevels > 1:
-        return False
-    if is_counted(columns) and columns.name != "time":
-        return False
-    try:
-        parsed = parse_times(list(columns), table.attrs.get("unit"))
-    except ValueError:
-        return False
-    # Bare numbers could be Entrez ids, but those are many or in no order.
-    times = list(dict.fromkeys(parsed.times))
-    look_timed = len(times) <= _MOST_UNNAMED_TIMES and times == sorted(times)
-    return len(times) > 1 and bool(columns.name == "time" or parsed.unit or look_timed)

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from genetempo._typing import Floats, Indices, Scale
 
 
+_ROWS_AT_ONCE = 128
+
+
 class _Sealed(np.ndarray):
     """Marks the memory behind a course."""
 
@@ -28,7 +31,10 @@ def frozen(array: Floats) -> Floats:
     if is_sealed and array.flags.c_contiguous:
         return array
     copy = _Sealed(array.shape)
-    copy[...] = array
+    # Turning columns into rows is several times as fast a block at a time.
+    step = max(len(array), 1) if array.flags.c_contiguous else _ROWS_AT_ONCE
+    for start in range(0, len(array), step):
+        copy[start : start + step] = array[start : start + step]
     copy.flags.writeable = False
     return copy.view(np.ndarray)
 

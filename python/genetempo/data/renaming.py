@@ -23,14 +23,19 @@ Ids: TypeAlias = "Mapping[Any, Any] | pd.Series | pd.DataFrame | Source | Annota
 _NO_NAME = ("", "nan", "None", "<NA>")
 
 
+def _as_id(cell: object) -> str:
+    """pandas holds numeric ids as floats once one is missing."""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
 class Renamer:
     """Pairs of an old id and a new one. An old id with several new ones is ambiguous."""
 
     def __init__(self, pairs: Iterable[tuple[object, object]]) -> None:
         names: dict[str, set[str]] = defaultdict(set)
         for old, new in pairs:
-            if str(new) not in _NO_NAME:
-                names[str(old)].add(str(new))
+            if _as_id(old) not in _NO_NAME and _as_id(new) not in _NO_NAME:
+                names[_as_id(old)].add(_as_id(new))
         if not names:
             raise ValueError("the mapping of ids is empty")
         self._names = dict(names)
@@ -43,7 +48,7 @@ class Renamer:
         if isinstance(given, Renamer):
             return given
         if isinstance(given, str | PathLike):
-            from genetempo.io.ids import read_ids
+            from genetempo.io.lists import read_ids
 
             given = read_ids(given)
         if hasattr(type(given), "symbol_pairs"):

@@ -5,12 +5,16 @@ from __future__ import annotations
 _SPELLINGS = {
     "s": ("s", "sec", "secs", "second", "seconds"),
     "min": ("min", "mins", "minute", "minutes", "m", "mn", "'"),
-    "h": ("h", "hr", "hrs", "hour", "hours", "hpi", "hpf"),
-    "d": ("d", "day", "days", "dpi", "dpf"),
-    "wk": ("wk", "wks", "week", "weeks"),
+    "h": ("h", "hr", "hrs", "hour", "hours", "hpi", "hpf", "hpt", "hpa"),
+    "d": ("d", "day", "days", "dpi", "dpf", "dpt", "dpa", "dpc"),
+    "wk": ("wk", "wks", "w", "week", "weeks", "wpi"),
+    "month": ("month", "months", "mo", "mos"),
+    "year": ("year", "years", "yr", "yrs"),
 }
 UNITS = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in spellings}
 SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "wk": 604_800}
+# The means of the calendar.
+SECONDS |= {"month": 2_629_800, "year": 31_557_600}
 
 
 def canonical(unit: str | None) -> str | None:

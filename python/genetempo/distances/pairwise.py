@@ -14,11 +14,13 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 
-def _times(given: ArrayLike | None, first: Any, second: Any = None) -> ArrayLike | None:
+def _times(
+    given: ArrayLike | None, metric: Metric, first: Any, second: Any = None
+) -> ArrayLike | None:
     if given is not None:
         return given
-    own = column_times(first)
-    return column_times(second) if own is None else own
+    own = column_times(first, metric)
+    return column_times(second, metric) if own is None else own
 
 
 def pdist(
@@ -50,7 +52,9 @@ def pdist(
         array([7., 1., 6.])
     """
     check_same_genes(X, "X")
-    return pairwise.pdist(X, metric, options, times=_times(times, X), out=out, threads=threads)
+    return pairwise.pdist(
+        X, metric, options, times=_times(times, metric, X), out=out, threads=threads
+    )
 
 
 def cdist(
@@ -75,7 +79,7 @@ def cdist(
     check_same_genes(XA, "XA")
     check_same_genes(XB, "XB")
     XB = with_columns_of(XA, XB, metric)
-    times = _times(times, XA, XB)
+    times = _times(times, metric, XA, XB)
     return pairwise.cdist(XA, XB, metric, options, times=times, out=out, threads=threads)
 
 
@@ -106,6 +110,6 @@ def neighbors(
     check_same_genes(X, "X")
     check_same_genes(queries, "queries")
     X = with_columns_of(queries, X, metric)
-    times = _times(times, queries, X)
+    times = _times(times, metric, queries, X)
     options = with_safe_overlap(options, metric, X)
     return pairwise.neighbors(X, k, metric, options, queries=queries, times=times, threads=threads)

@@ -1,39 +1,75 @@
-"""Reads what a command is given: several files of experiments, and lists of genes."""
+"""Reads what a command is given: several files of experiments, or the rows to compare."""
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from dataclasses import replace
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, TypeAlias
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
+from genetempo._typing import ReadOptions
 from genetempo.data.files import naming, stem
 from genetempo.data.gene_ids import examples
 from genetempo.exceptions import NoTimesError
-from genetempo.io.courses import read_experiments
-from genetempo.io.formats import sheet_texts
-from genetempo.io.layout import is_corner
+from genetempo.io.courses import Replicates, understand
+from genetempo.io.opening import is_one_sample, join_samples, read_tables
 from genetempo.io.samples import read_samples
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from pathlib import Path
+    from collections.abc import Iterator, Sequence
 
     import pandas as pd
 
+    from genetempo._typing import ScaleChoice
     from genetempo.data.course import TimeCourse
+    from genetempo.io.table import Table
 
 
-def read_all(paths: Sequence[Path], only: Sequence[str] = (), **options: Any) -> list[TimeCourse]:
+def _read_files(
+    paths: Sequence[Path],
+    samples: Path | None,
+    replicates: Replicates,
+    unit: str | None,
+    scale: ScaleChoice,
+    options: ReadOptions,
+) -> Iterator[tuple[Path, dict[str, TimeCourse]]]:
+    """Each file's experiments. The files of single samples are read as one."""
+    single: dict[Path, Table] = {}
+
+    def experiments(source: Path, tables: dict[str, Table]) -> dict[str, TimeCourse]:
+        reading, problem = understand(source, tables, samples, replicates, unit, scale, options)
+        if problem:
+            raise problem
+        return reading.experiments
+
+    for path in paths:
+        with naming(path):
+            tables = read_tables(path, options)
+            if is_one_sample(table := next(iter(tables.values()))):
+                single[path] = table
+            else:
+                yield path, experiments(path, tables)
+    if single:
+        yield Path("counts"), experiments(Path("counts"), {"counts": join_samples(single)})
+
+
+def read_all(
+    paths: Sequence[Path],
+    only: Sequence[str] = (),
+    samples: Path | None = None,
+    replicates: Replicates = "mean",
+    unit: str | None = None,
+    scale: ScaleChoice = "auto",
+    **options: Unpack[ReadOptions],
+) -> list[TimeCourse]:
     """Every experiment in the files, under distinct names. The options are `read_experiments`'s."""
     for first, second in combinations(paths, 2):
         if first.samefile(second):
             raise ValueError(f"{second} is given twice")
     found: list[tuple[Path, str, TimeCourse]] = []
-    for path in paths:
-        courses = read_experiments(path, **options)
-        keeps_own_name = len(courses) > 1 or options.get("samples")
+    for path, courses in _read_files(paths, samples, replicates, unit, scale, options):
+        keeps_own_name = len(courses) > 1 or samples
         found += [(path, name if keeps_own_name else stem(path), c) for name, c in courses.items()]
     names = [name for _, name, _ in found]
     # Equal names are told apart by file name, or by folder if that is equal too.
@@ -51,18 +87,6 @@ def read_all(paths: Sequence[Path], only: Sequence[str] = (), **options: Any) ->
     return [course for course in named if not only or course.name in only]
 
 
-def read_genes(path: Path) -> list[str]:
-    """The first column of a file, or all of a single line, without any heading."""
-    with naming(path):
-        lines = next(iter(sheet_texts(path).values())).splitlines()
-        rows = [re.split(r"[\t,;]", line) for line in lines if line.strip() and line[0] != "#"]
-        cells = rows[0] if len(rows) == 1 else [row[0] for row in rows]
-        genes = [gene for cell in cells if (gene := cell.strip(' "').removeprefix("'"))]
-        if not genes:
-            raise ValueError("the file lists no genes")
-    return genes[1:] if len(genes) > 1 and is_corner(genes[0]) else genes
-
-
 Compared: TypeAlias = "tuple[TimeCourse | pd.DataFrame, pd.Series | None]"
 
 
@@ -76,7 +100,8 @@ def read_rows(
         except NoTimesError:
             if options["samples"]:
                 raise
-    table, classes = read_samples(path, labels)
+    own: Any = {name: options[name] for name in ReadOptions.__annotations__ if name in options}
+    table, classes = read_samples(path, labels, **own)
     return {stem(path): (table.T, None) if rows == "genes" else (table, classes)}
 
 

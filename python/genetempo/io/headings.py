@@ -3,66 +3,104 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
 from genetempo.data import units
-from genetempo.data.time_labels import parse_label
+from genetempo.data.gene_ids import examples
+from genetempo.data.time_spans import plain_time
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 _MISSING = (
     *("", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "nd", "n.d.", "missing", "<na>"),
     *("#n/a", "#na", "#div/0!", "#value!", "#num!", "-", "--", "\N{EN DASH}", "\N{EM DASH}"),
     *(".", "?"),
 )
-MISSING = sorted({"NaN"} | {f(word) for word in _MISSING for f in (str, str.upper, str.title)})
+MISSING = frozenset({"NaN"} | {f(word) for word in _MISSING for f in (str, str.upper, str.title)})
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d[\d.,\s']*|[.,]\d+)([eE][-+]?\d+)?|[-+]?[Ii]nf")
 
-
-Heading = re.Pattern[str]
-
-
-def _heading(pattern: str) -> Heading:
-    return re.compile(pattern, re.IGNORECASE)
+LOOSE = 1
+EXACT = 2
 
 
-GENE = _heading(
-    r"(?!sample).*(gene|orf|probe|symbol|locus|transcript|feature|ensembl|entrez|systematic).*"
-    r"|(?!sample)(.* )?(u?id|ids|name|identifier|accession|id ref)"
+def _words(heading: object) -> str:
+    return re.sub(r"[\W_]+", " ", str(heading)[:200]).strip().lower()
+
+
+class Role:
+    """The headings that name a kind of column: exactly, or loosely."""
+
+    def __init__(self, exact: str, loose: str = "(?!)") -> None:
+        self._exact = re.compile(exact)
+        self._loose = re.compile(loose)
+
+    def fit(self, heading: object) -> int:
+        """`EXACT`, `LOOSE` or 0."""
+        words = _words(heading)
+        return EXACT if self._exact.fullmatch(words) else LOOSE * bool(self._loose.fullmatch(words))
+
+    def best(self, headings: Sequence[str]) -> list[int]:
+        """The positions of the headings that fit best, if any fits."""
+        fits = list(map(self.fit, headings))
+        highest = max(fits, default=0)
+        return [at for at, fit in enumerate(fits) if fit and fit == highest]
+
+
+_UNIT = "|".join(unit for unit in units.UNITS if unit.isalpha())
+_LONG_UNIT = "|".join(unit for unit in units.UNITS if len(unit) > 2)
+_GENE = (
+    "gene|orf|yorf|probe ?set|probe|symbol|locus|transcript|feature|ensembl|entrez|mirna|protein"
 )
-TIME = _heading(
-    r"((sampling|collection|elapsed) )?(time ?(points?|s)?|t|tp|age)( .*)?"
-    r"|minutes?|mins?|hours?|hrs?|days?|hpi|dpi"
+_ID = "( ?(ids?|names?|symbols?|tag|number|no))?"
+
+GENE = Role(
+    rf"((ensembl|entrez|hgnc|mgi) ?)?({_GENE})s?{_ID}|id ref|systematic name|tracking id|target id",
+    rf"(?!sample).*({_GENE}|systematic)\D*|(?!sample)(.* )?(u?id|ids|name|identifier|accession)",
 )
-VALUE = _heading(
-    r"(.* )?(values?|expression|expr|level|ratio|counts?|intensity|signal|abundance|fold change)"
-    r"|log ?2? ?(fc|ratio|fold ?change)|tpm|cpm|[fr]pkm"
+TIME = Role(
+    rf"((sampling|collection|harvest|elapsed|zeitgeber|circadian) )?(time ?(points?|s)?|zt|ct|t|tp)"
+    rf"( (in )?({_UNIT}|zt|ct))?|({_LONG_UNIT}|hr)"
+    rf"|(time|{_LONG_UNIT})( ({_UNIT}))? (post|after|since|of|in) \D*",
+    rf"(?!time units?$)(\D* )?(age|date|pseudotime|duration|times?|time ?points?"
+    rf"|{_LONG_UNIT})( \D*)?",
 )
-SAMPLE = _heading(r"(samples?|arrays?|library|column|gsm|run)( ?(id|name))?")
-EXPERIMENT = _heading(r"(experiment|exp|course|series)( ?(id|name))?")
-REPLICATE = _heading(r"((bio|biological|technical) ?)?(rep|replicates?)( ?(id|number))?|batch")
-CLASS = _heading(r"class(es)?|labels?|groups?|type|subtype|phenotype|condition|diagnosis")
-UNIT = _heading(r"(time )?units?")
-# Numbers that describe a gene, in PCL files and in the output of read counters.
-GENE_PROPERTY = _heading(r"gweight|gorder|length|start|end|chr|chromosome|strand")
-SUMMARY_ROW = _heading(r"(grand )?totals?|sum|mean|average|__\w+")
-
-
-def is_heading(kind: Heading, cell: object) -> bool:
-    words = re.sub(r"[\W_]+", " ", str(cell)).strip()
-    return len(words) < 100 and bool(kind.fullmatch(words))
-
-
-def find_heading(kind: Heading, cells: list[str]) -> int | None:
-    return next((at for at, cell in enumerate(cells) if is_heading(kind, cell)), None)
-
-
-def is_time_heading(cell: str) -> bool:
-    """`time`, `Time (min)` or `hours`; not `time 15`, which is a time, nor `time unit`."""
-    return is_heading(TIME, cell) and not is_heading(UNIT, cell) and not re.search(r"\d", cell)
+VALUE = Role(
+    r"(expression )?values?|expression|expr",
+    r"(.* )?(values?|expression|expr|level|ratio|counts?|reads|intensity|signal|abundance"
+    r"|(log ?2? ?)?(fc|ratio|fold ?change|tpm|cpm|[fr]pkm))",
+)
+STATISTIC = Role(
+    r"(.* )?((adj |adjusted )?[pq] ?val(ue)?s?|p ?adj(ust(ed)?)?|fdr|lfcse|std ?(err|dev)|stderr"
+    r"|basemean|aveexpr|detection|call)( .*)?|[pq]|se|sem|sd|stat",
+    r".* (se|sem|sd)",
+)
+SAMPLE = Role(rf"(samples?|arrays?|library|column|gsm|run|file){_ID}")
+EXPERIMENT = Role(rf"(experiment|exp|course|series){_ID}")
+CONDITION = Role(
+    r"(condition|group|genotype( variation)?|strain|treatment|agent|drug|tissue|diet|dose|"
+    rf"concentration|temperature|temp|cell (line|type)|infection|stress|stimulus|protocol)s?{_ID}"
+    r"( (c|[mnu]m|mg( kg)?))?"
+)
+REPLICATE = Role(
+    rf"((bio|biological) ?)?(reps?|replicates?){_ID}", r"(tech\w* ?)(reps?|replicates?)|batch"
+)
+CLASS = Role(r"class(es)?|labels?|groups?|type|subtype|phenotype|condition|diagnosis")
+UNIT = Role(r"(time )?units?")
+# Numbers that describe a gene.
+GENE_PROPERTY = Role(
+    r"(gene |transcript |effective )?(length|start|end|width)|chr|chromosome|strand|gc( content)?"
+)
 
 
 def unit_in(heading: str) -> str | None:
-    """The unit named by a heading such as `time (min)`."""
-    words = re.findall(r"[a-z]+", heading.lower())
-    return next((units.UNITS[word] for word in reversed(words) if word in units.UNITS), None)
+    """The unit named by a heading such as "time (min)" or "ZT"."""
+    for word in reversed(_words(heading).split()):
+        if word in ("zt", "ct", "zeitgeber", "circadian"):
+            return "h"
+        if word in units.UNITS:
+            return units.UNITS[word]
+    return None
 
 
 def is_number(cell: str) -> bool:
@@ -75,9 +113,20 @@ def is_text(cell: str) -> bool:
 
 def is_plain_time(cell: str) -> bool:
     """Whether the cell is a time with no experiment's name in it."""
-    return (label := parse_label(cell)) is not None and not label.experiment
+    return plain_time(cell) is not None
 
 
 def describes_samples(heading: str) -> bool:
-    kinds = (EXPERIMENT, REPLICATE, CLASS, SAMPLE, UNIT)
-    return is_time_heading(heading) or any(is_heading(kind, heading) for kind in kinds)
+    roles = (EXPERIMENT, REPLICATE, CLASS, SAMPLE, UNIT, CONDITION, TIME)
+    return any(role.fit(heading) for role in roles)
+
+
+def position_of(name: str, headings: Sequence[str], argument: str) -> int:
+    """Where the column is that an argument names, in any letter case if not exactly."""
+    for spell in (str, str.casefold):
+        if spell(name) in (spelled := list(map(spell, headings))):
+            return spelled.index(spell(name))
+    raise ValueError(
+        f"{argument}= names {name!r}, but the columns are "
+        f"{examples(list(filter(None, headings)), 12)}"
+    )

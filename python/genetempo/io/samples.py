@@ -6,17 +6,18 @@ from collections import Counter
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
-from genetempo.data.files import naming, read_text, suffix
+from genetempo._typing import ReadOptions
+from genetempo.data.files import naming, suffix
 from genetempo.data.frames import joined
 from genetempo.data.gene_ids import examples
 from genetempo.io import headings
-from genetempo.io.design import with_sheet
-from genetempo.io.formats import read_sheet, read_tables, sheet_texts
-from genetempo.io.headings import find_heading
+from genetempo.io.opening import first_text, read_tables
+from genetempo.io.reading import reading_note
+from genetempo.io.sheet import read_sheet, sheet_of_rows, with_sheet
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -25,60 +26,50 @@ if TYPE_CHECKING:
     from genetempo.io.table import Table
 
 
-def _one_table(path: Source) -> Table:
-    tables = read_tables(path)
-    if len(tables) > 1:
-        raise ValueError(f"holds several tables ({examples(list(tables))}); keep one sheet")
+def _one_table(path: Source, options: ReadOptions) -> Table:
+    with naming(path):
+        tables = read_tables(path, options)
+        if len(tables) > 1:
+            raise ValueError(f"holds several tables ({examples(list(tables))}); keep one sheet")
     return next(iter(tables.values()))
 
 
 def _own_labels(table: Table) -> list[str] | None:
     """The row or column that has a class heading, else the first that groups the samples."""
     names = list(table.facts)
-    if (at := find_heading(headings.CLASS, names)) is not None:
-        return table.facts[names[at]]
+    if headed := headings.CLASS.best(names):
+        return table.facts[names[headed[0]]]
     grouping = (cells for cells in table.facts.values() if 1 < len(set(cells)) < len(cells))
     unnamed = (cells for name, cells in table.facts.items() if name.startswith("row "))
     return next(grouping, None) or next(unnamed, None)
 
 
-def _read_cls(path: Source) -> list[str]:
-    lines = [
-        line.split() for line in read_text(path).replace("#", "# ").splitlines() if line.strip()
-    ]
-    if len(lines) < 3 or lines[1][0] != "#":
-        raise ValueError("a CLS file has a line of counts, a # line of names, and a line of labels")
-    names, labels = lines[1][1:], lines[2]
-    if set(labels) <= set(names):
-        return labels
-    # Other labels take the names in the order in which they first appear.
-    spelled = dict(zip(dict.fromkeys(labels), names, strict=False))
-    return [spelled.get(label, label) for label in labels]
-
-
 def _from_file(table: Table, path: Source) -> tuple[Table, list[str]]:
+    if suffix(path) == ".cls":
+        return table, next(iter(read_sheet(path).columns.values()))
     with naming(path):
-        if suffix(path) == ".cls":
-            return table, _read_cls(path)
-        text = next(iter(sheet_texts(path).values()))
-    rows = [
-        [cell.strip(' "') for cell in line.replace(";", "\t").replace(",", "\t").split("\t")]
-        for line in text.splitlines()
-        if line.strip()
-    ]
-    if len(rows) == 1 or all(len(row) == 1 for row in rows):
-        labels = [cell for row in rows for cell in row]
-        return table, labels[1:] if len(labels) == len(table.samples) + 1 else labels
+        text = first_text(path)
+        rows = text.all_rows()
+    if (
+        len(rows) == 1
+        or (text.separator == " " and len(rows) >= len(table.samples))
+        or all(len(row) == 1 for row in rows)
+    ):
+        is_list = len(rows) == 1 or not {row[0] for row in rows} & set(table.samples)
+        if is_list:
+            labels = rows[0] if len(rows) == 1 else list(map(" ".join, rows))
+            return table, labels[1:] if len(labels) == len(table.samples) + 1 else labels
     has_header = not rows or rows[0][0].casefold() not in map(str.casefold, table.samples)
-    sheet = read_sheet(
-        path if has_header else pd.DataFrame(rows).rename(columns={0: "sample", 1: "class"})
+    table = with_sheet(
+        table, read_sheet(path) if has_header else sheet_of_rows(["sample", "class"], rows)
     )
-    table = with_sheet(table, sheet)
+    if not table.facts:
+        raise ValueError(f"{path} lists samples, but no classes")
     return table, _own_labels(table) or list(table.facts.values())[-1]
 
 
 def read_samples(
-    path: Source, labels: Source | Iterable[Any] | None = None
+    path: Source, labels: Source | Iterable[Any] | None = None, **options: Unpack[ReadOptions]
 ) -> tuple[pd.DataFrame, pd.Series | None]:
     """A table of samples x genes, and each sample's class. Every gene is kept as it is.
 
@@ -88,6 +79,7 @@ def read_samples(
         labels: Instead: a CLS file; a file of samples and classes, or of classes alone in order;
             the heading of a row or column in the table; or the classes themselves, in order or by
             sample id. If there are none, the second result is None.
+        **options: Those of `read_experiments`.
 
     Returns:
         The table, and the classes.
@@ -97,8 +89,7 @@ def read_samples(
         >>> table.shape[1], classes
         (60, None)
     """
-    with naming(path):
-        table = _one_table(path)
+    table = _one_table(path, options)
     classes: list[Any] | None
     if labels is None:
         classes = _own_labels(table)
@@ -117,11 +108,12 @@ def read_samples(
             f"({examples(table.samples)})"
         )
     frame = pd.DataFrame(table.values.T, samples, pd.Index(table.genes, name="gene"))
-    frame.attrs["notes"] = table.notes
+    content = f"{len(table.genes):,} genes in {len(samples)} samples"
+    frame.attrs["notes"] = [reading_note(Path(path).name, table, content), *table.notes]
     return frame, None if classes is None else pd.Series(classes, samples, name="class")
 
 
-def read_pvalues(path: Source) -> pd.DataFrame:
+def read_pvalues(path: Source, **options: Unpack[ReadOptions]) -> pd.DataFrame:
     """A table of genes x experiments, for `fuse(pvalues=...)`.
 
     Returns:
@@ -132,6 +124,5 @@ def read_pvalues(path: Source) -> pd.DataFrame:
         >>> gt.read_pvalues("p.csv").shape
         (1, 2)
     """
-    with naming(path):
-        table = _one_table(path)
+    table = _one_table(path, {"format": "pvalues", **options})
     return pd.DataFrame(table.values, pd.Index(table.genes, name="gene"), table.samples)

@@ -32,18 +32,35 @@ class Annotations(Stored):
     names: dict[str, list[str]]
 
     @cached_property
-    def _owners(self) -> dict[str, str]:
-        claims: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+    def _owners(self) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
+        """The genes with the best claim to each name: as it is spelled, and in any case."""
+        exact: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+        folded: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
         for gene, names in self.names.items():
-            for rank, name in enumerate(names):
+            for position, name in enumerate(names):
                 # The first synonym is by convention the systematic name, and outranks the rest.
-                claims[name.casefold()][min(rank, 3)].add(gene)
-        best = {name: ranks[min(ranks)] for name, ranks in claims.items() if name}
-        return {name: genes.pop() for name, genes in best.items() if len(genes) == 1}
+                rank = min(position, 3)
+                exact[name][rank].add(gene)
+                folded[name.casefold()][rank].add(gene)
+        # One gene's symbol in another case outranks a second gene's synonym in the same.
+        return (
+            {
+                name: ranks[min(ranks)]
+                for name, ranks in exact.items()
+                if min(ranks) == min(folded[name.casefold()])
+            },
+            {name: ranks[min(ranks)] for name, ranks in folded.items()},
+        )
+
+    def candidates(self, gene: str) -> set[str]:
+        """The database ids that a name could mean. Its exact letter case wins."""
+        exact, folded = self._owners
+        return (exact.get(gene) or folded.get(gene.casefold(), set())) if gene else set()
 
     def find(self, gene: str) -> str | None:
-        """The database id for an id, symbol or synonym in any case; None if unknown or shared."""
-        return self._owners.get(gene.casefold())
+        """The database id for an id, symbol or synonym; None if it is unknown or ambiguous."""
+        owners = self.candidates(gene)
+        return next(iter(owners)) if len(owners) == 1 else None
 
     def symbol_pairs(self) -> Iterator[tuple[str, str]]:
         """Every name with the symbol of its gene, or with its id if the symbol is not its alone."""
@@ -79,7 +96,10 @@ def read_gaf(
     """
     wanted = None if evidence is None else {code.upper() for code in as_gene_list(evidence)}
     unwanted = {"ND", *(code.upper() for code in as_gene_list(exclude))}
-    terms, names = defaultdict(set), {}
+    terms: dict[str, set[str]] = defaultdict(set)
+    names: dict[str, list[str]] = {}
+    first_accessions: dict[tuple[str, ...], str] = {}
+    merged: dict[str, str] = {}
     with naming(path):
         for number, line in enumerate(read_text(path).split("\n"), 1):
             if line.startswith("!") or not line.strip():
@@ -89,9 +109,16 @@ def read_gaf(
                 raise ValueError(
                     f"line {number} has {len(cells)} tab-separated columns; GAF has 15 or 17"
                 )
-            _, gene, symbol, qualifier, term, _, code = cells[:7]
-            if gene not in names:
-                names[gene] = [gene, symbol, *map(str.strip, cells[10].split("|"))]
+            _, accession, symbol, qualifier, term, _, code = cells[:7]
+            if accession not in merged:
+                # A gene and its protein may each have an accession, under one symbol.
+                taxon = [cell.partition("|")[0] for cell in cells[12:13]]
+                gene = first_accessions.setdefault((symbol or accession, *taxon), accession)
+                merged[accession] = gene
+                synonyms = list(filter(None, map(str.strip, cells[10].split("|"))))
+                known = names.setdefault(gene, [gene, symbol])
+                known += synonyms if gene == accession else [accession, *synonyms]
+            gene = merged[accession]
             if (
                 code not in unwanted
                 and (wanted is None or code in wanted)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -28,7 +29,7 @@ class GoDistances(Result):
     Attributes:
         genes: The annotated ones, in the given order and spelling.
         distances: Between them, condensed, from 0 to 1.
-        dropped: The genes without an annotation in the namespace.
+        dropped: The genes without an annotation in the namespace, or whose name is ambiguous.
     """
 
     genes: list[str]
@@ -140,8 +141,14 @@ def go_distances(
     corpus = list(terms_of.values())
     distances = ontology_distances(parents, corpus, list(annotated.values()), measure, threads)
     dropped = [gene for gene in found if gene not in annotated]
-    text = f"left out {len(dropped)} genes without an annotation"
-    notes = [Note(text, "left_out", count=len(dropped), reason="not annotated")] if dropped else []
+    reasons = Counter(
+        "ambiguous" if len(annotations.candidates(gene)) > 1 else "not annotated"
+        for gene in dropped
+    )
+    notes = [
+        Note(f"left out {count} genes: {reason}", "left_out", count=count, reason=reason)
+        for reason, count in reasons.items()
+    ]
     return GoDistances(list(annotated), distances, dropped, notes=notes)
 
 

@@ -17,6 +17,8 @@ from genetempo._core import __version__
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
+    from genetempo.results.notes import Note
+
 _MOST_ROWS = 120
 
 
@@ -58,7 +60,7 @@ class Page:
     title: str
     finding: str
     sections: list[Section]
-    notes: Sequence[str]
+    notes: Sequence[Note]
     methods: str
     references: list[str]
 

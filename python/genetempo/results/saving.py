@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shutil
 from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
@@ -67,7 +68,8 @@ def _outgoing(folder: Path, record: dict[str, Any], inputs: Iterable[Path]) -> l
             raise ValueError(f"writing {path} would overwrite an input; choose another folder")
         if path.exists() and name not in written:
             raise ValueError(
-                f"{path} is not from an earlier run, and a result must go there; move it, or "
+                f"{path} is not listed as an earlier run's, and a result must go there; move it, "
+                "or "
                 "choose another folder"
             )
     return [name for name in dict.fromkeys(written) if (folder / name).exists()]
@@ -104,6 +106,21 @@ def _state_writers(result: object, tables: Tables) -> dict[str, Writer]:
     return {_STATE: _text(state + "\n"), _ARRAYS: lambda path: np.savez(path, **arrays)}
 
 
+def _companions(folder: Path, provenance: Any) -> dict[str, Writer]:
+    """Saving a command's result back into its folder keeps what else the command wrote."""
+    if not (
+        isinstance(provenance, Provenance) and provenance.command and (folder / RECORD).is_file()
+    ):
+        return {}
+    earlier = read_record(folder)
+    if any(
+        earlier.get(key) != getattr(provenance, key) for key in ("command", "arguments", "inputs")
+    ):
+        return {}
+    paths = (folder / Path(name).name for name in [*earlier["outputs"], REPORT])
+    return {path.name: partial(shutil.copyfile, path) for path in paths if path.is_file()}
+
+
 def write_folder(
     result: Any, folder: Path, more_tables: Tables, texts: Mapping[str, str]
 ) -> list[str]:
@@ -120,6 +137,8 @@ def write_folder(
 
     facts = vars(result) if isinstance(result, Stored) else result.attrs
     provenance = facts.get("provenance", Provenance())
+    if REPORT not in writers:
+        writers = _companions(folder, provenance) | writers
     record = {
         "format": FORMAT,
         "result": type(result).__name__,

@@ -85,6 +85,15 @@ def _encode_labels(labels: Any, attach: Callable[[Any], Any]) -> Any:
     """An index, or the values of a Series."""
     if type(labels).__name__ == "RangeIndex":
         return {"range": [labels.start, labels.stop, labels.step]}
+    if labels.dtype.name == "category":
+        categories = _encode_index(labels.dtype.categories, attach)
+        codes = encode(labels.array.codes, attach)
+        return {
+            "codes": codes,
+            "categories": categories,
+            "ordered": labels.dtype.ordered,
+            "dtype": None,
+        }
     if isinstance(labels.dtype, np.dtype) and labels.dtype != object:
         return {"values": encode(labels.to_numpy(), attach), "dtype": str(labels.dtype)}
     return {"values": encode(labels.tolist(), attach), "dtype": str(labels.dtype)}
@@ -143,6 +152,9 @@ def encode(value: Any, attach: Callable[[Any], Any]) -> Any:
 def _decode_labels(node: dict[str, Any], fetch: Callable[[Any], Any]) -> Any:
     import pandas as pd
 
+    if "codes" in node:
+        kind = pd.CategoricalDtype(_decode_index(node["categories"], fetch), node["ordered"])
+        return pd.Series(pd.Categorical.from_codes(decode(node["codes"], fetch), dtype=kind))
     return pd.Series(decode(node["values"], fetch), dtype=node["dtype"])
 
 

@@ -19,6 +19,7 @@ from genetempo.distances.nearest import Distances
 from genetempo.fusion.chain import Chain
 from genetempo.fusion.result import AllGenes, Fusion
 from genetempo.fusion.template import Template, _Model
+from genetempo.ontology.annotations import Annotations
 from genetempo.ontology.terms import Term
 from genetempo.results.notes import Note, as_notes
 from genetempo.results.provenance import Provenance
@@ -109,9 +110,12 @@ def _upgrade_fusion(state: dict[str, Any]) -> None:
     )
 
 
-def _upgrade(result: Result) -> None:
-    """Gives a result that was built from its old attributes those that it has now."""
+def _upgrade(result: Result | Annotations) -> None:
+    """Gives an object that was built from its old attributes those that it has now."""
     state = vars(result)
+    if isinstance(result, Annotations):
+        state.pop("_owners", None)
+        return
     state["notes"] = as_notes(state.get("notes", ()))
     state["provenance"] = Provenance(_VERSION)
     if isinstance(result, Fusion):
@@ -130,9 +134,9 @@ class _Unpickler(pickle.Unpickler):
 
     def __init__(self, file: IO[bytes]) -> None:
         super().__init__(file)
-        self.outdated: list[Result] = []
+        self.outdated: list[Result | Annotations] = []
 
-    def _tracked(self, current: type[Result]) -> type:
+    def _tracked(self, current: type[Result | Annotations]) -> type:
         """A class whose instances are those of `current`, listed for their upgrade."""
         outdated = self.outdated
 
@@ -158,7 +162,7 @@ class _Unpickler(pickle.Unpickler):
                 "it, open it with pickle"
             )
         current = getattr(import_module("genetempo"), name)
-        return self._tracked(current) if issubclass(current, Result) else current
+        return self._tracked(current) if issubclass(current, Result | Annotations) else current
 
 
 def unpickle(file: IO[bytes]) -> Any:
@@ -216,6 +220,8 @@ class _Folder:
     def origin(self, lacking: str) -> dict[str, Any]:
         """The notes and provenance of the result."""
         record = self.record
+        if self.unit is None and record["command"] in ("fuse", "demo", "timing"):
+            lacking = f"the unit of time, {lacking}"
         text = f"opened from a folder of genetempo {record['version']}, which lacks {lacking}"
         provenance = Provenance(
             record["version"],

@@ -1,0 +1,97 @@
+"""A file's delimited text: its separator, its decimal mark and its first rows."""
+
+from __future__ import annotations
+
+import csv
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from genetempo.io.headings import is_number
+
+if TYPE_CHECKING:
+    from genetempo._typing import ReadOptions
+
+DECIMAL_COMMA = re.compile(r"[-+]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+)|[-+]?\d+,\d+[eE][-+]?\d+")
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|$)")
+_FILLER = ' \t,;"\N{NO-BREAK SPACE}'
+_MOST_LINES_EXAMINED = 200
+# Past this many characters, a dozen lines are enough.
+_AMPLE_TEXT = 500_000
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+class NoTableError(ValueError):
+    """The text holds nothing like a table."""
+
+
+class Row(NamedTuple):
+    line: int
+    start: int
+    """The offset of the line in the text."""
+    cells: list[str]
+
+
+def split(line: str, separator: str) -> list[str]:
+    try:
+        cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error as error:
+        raise ValueError(f"not a table of text ({error})") from error
+    return [cell.strip() for cell in cells]
+
+
+@dataclass(frozen=True)
+class Text:
+    content: str
+    options: ReadOptions
+    encoding: str | None = None
+    """None if the text was made from a workbook or a Parquet file."""
+    first_line: int = 1
+
+    @cached_property
+    def _lines(self) -> list[tuple[int, re.Match[str]]]:
+        lines = []
+        for number, line in enumerate(_LINE.finditer(self.content), self.first_line):
+            if line[1].strip(_FILLER):
+                lines.append((number, line))
+            if len(lines) >= (12 if line.end() > _AMPLE_TEXT else _MOST_LINES_EXAMINED):
+                break
+        if not lines:
+            raise NoTableError("the file is empty")
+        return lines
+
+    @cached_property
+    def separator(self) -> str:
+        """The one that yields the most numbers, which is right with decimal commas too."""
+        if given := self.options.get("sep"):
+            if len(given := _SEPARATORS.get(given, given)) != 1 or not given.isascii():
+                raise ValueError(f"sep must be one character, such as ; or tab, not {given!r}")
+            return given
+        lines = [line[1][:500] for _, line in self._lines[-20:]]
+
+        def merit(separator: str) -> tuple[int, int]:
+            rows = [row for line in lines if len(row := split(line, separator)) > 1]
+            return sum(is_number(cell) for row in rows for cell in row), len(rows)
+
+        best = max("\t;,|", key=merit)
+        return best if 2 * merit(best)[1] > len(lines) else max(best, " ", key=merit)
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """The first that are not empty."""
+        return [Row(n, line.start(), split(line[1], self.separator)) for n, line in self._lines]
+
+    @cached_property
+    def decimal(self) -> str:
+        if given := self.options.get("decimal"):
+            if given not in (".", ","):
+                raise ValueError(f"decimal must be a point or a comma, not {given!r}")
+            return given
+        cells = (cell for row in self.rows for cell in row.cells[1:] if "," in cell)
+        return "," if self.separator != "," and any(map(DECIMAL_COMMA.fullmatch, cells)) else "."
+
+    def all_rows(self) -> list[list[str]]:
+        """Every row that is neither empty nor a comment, for a list or a sample sheet."""
+        lines = (line for line in self.content.splitlines() if line.strip(_FILLER))
+        return [split(line, self.separator) for line in lines if not line.startswith(("# ", "##"))]
