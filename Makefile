@@ -8,7 +8,7 @@ PACKAGE := $(shell find python -type f ! -name '*.pyc' ! -name '*.so')
 # PyO3 rebuilds whenever it sees another interpreter.
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 
-.PHONY: build demo test lint format check-wheel check-packages bench clean
+.PHONY: build demo test lint format check-wheel check-packages bench accuracy clean
 
 build: $(VENV)/.built
 
@@ -51,6 +51,9 @@ bench: dist/.wheel $(BENCH_VENV)/.peers
 	$(BENCH_VENV)/bin/pip install --quiet dist/*.whl
 	$(BENCH_VENV)/bin/pip install --quiet --force-reinstall --no-deps dist/*.whl
 	$(BENCH_VENV)/bin/python benches/run.py $(ARGS)
+
+accuracy: build $(VENV)/.test
+	$(BIN)/python benches/accuracy.py $(ARGS)
 
 clean:
 	rm -rf $(VENV) $(BENCH_VENV) target dist demo python/genetempo/_core*.so

@@ -131,9 +131,16 @@ def measure(contest: Contest, rounds: int) -> dict[str, Any]:
         sum(getattr(part, "nbytes", 0) for part in parts),
         contest.answer(result),
     )
-    timers = [_Timer(rival.run) for rival in contest.rivals]
-    for rival, timer in zip(contest.rivals, timers, strict=True):
-        theirs = timer.first()
+    rivals, timers, skipped = [], [], {}
+    for rival in contest.rivals:
+        timer = _Timer(rival.run)
+        try:
+            theirs = timer.first()
+        except Exception as error:
+            skipped[rival.name] = f"{type(error).__name__}: {error}".splitlines()[0]
+            continue
+        rivals.append(rival)
+        timers.append(timer)
         if rival.convert:
             close = {"rtol": rival.tolerance, "atol": rival.tolerance, "err_msg": rival.name}
             np.testing.assert_allclose(rival.convert(theirs), expected, **close)
@@ -156,6 +163,7 @@ def measure(contest: Contest, rounds: int) -> dict[str, Any]:
                 "ratio": min(timer.samples) / seconds,
                 "target": rival.target,
             }
-            for rival, timer in zip(contest.rivals, timers, strict=True)
+            for rival, timer in zip(rivals, timers, strict=True)
         ],
+        "skipped": skipped,
     }

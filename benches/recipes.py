@@ -243,3 +243,14 @@ def roc_area(distances, related):
         between.searchsorted(within, "left").sum() + between.searchsorted(within, "right").sum()
     )
     return 1 - nearer / (2 * len(within) * len(between))
+
+
+def two_groups(X, labels, shuffles=9999, batch=250):
+    """Two groups of one size, where Welch's t rises with the difference of the sums."""
+    rng, signs = np.random.default_rng(0), 2.0 * labels - 1
+    observed, reached = np.abs(X @ signs)[:, None] - 1e-12, np.zeros(len(X))
+    for start in range(0, shuffles, batch):
+        shuffled = rng.permuted(np.tile(signs, (min(batch, shuffles - start), 1)), axis=1)
+        sums = X @ shuffled.T
+        reached += np.count_nonzero(np.abs(sums, out=sums) >= observed, axis=1)
+    return (reached + 1) / (shuffles + 1)

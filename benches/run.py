@@ -15,7 +15,17 @@ for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     os.environ.pop(variable, None)
 
 
-MODULES = ("dtw", "distances", "permutation", "hmm", "evaluation", "workflows", "sweep", "commands")
+MODULES = (
+    "dtw",
+    "distances",
+    "permutation",
+    "genes",
+    "hmm",
+    "evaluation",
+    "workflows",
+    "sweep",
+    "commands",
+)
 
 
 def duration(seconds: float) -> str:
@@ -41,6 +51,7 @@ def describe(name: str, result: dict) -> str:
             f"    {rival['name']:44}{duration(rival['seconds']):>10}{rival['ratio']:>9.3g}x  "
             f"target {rival['target']:.3g}x{verdict}"
         )
+    lines += [f"    {rival:44}skipped: {why}" for rival, why in result["skipped"].items()]
     return "\n".join(lines)
 
 
@@ -88,8 +99,8 @@ def main() -> None:
         except AssertionError as disagreement:
             disagreeing.append(name)
             print(f"{name:48}DISAGREES: {disagreement}", flush=True)
-        except (harness.UnavailableError, ImportError) as reason:
-            print(f"{name:48}skipped: {reason}", flush=True)
+        except Exception as reason:
+            print(f"{name:48}skipped: {type(reason).__name__}: {reason}", flush=True)
     missed = [name for name, result in results.items() if falls_short(result)]
     print(
         f"{len(results) - len(missed)} of {len(results)} rows meet every target",

@@ -93,6 +93,20 @@ CALLS = {
     "periodicity": lambda d: gt.periodicity_test(
         X := d(tables()), range(X.shape[1]), d(numbers), n_resamples=d(sides)
     ),
+    "permutation": lambda d: gt.permutation_test(
+        X := d(tables()),
+        np.arange(X.shape[1]) % d(st.integers(1, 3)),
+        d(st.sampled_from(["t", "paired", "f", "rank_sum", "correlation"])),
+        n_resamples=d(sides),
+    ),
+    "permanova": lambda d: gt.permanova(
+        X := d(tables(side := st.just(d(sides)), side)), np.arange(len(X)) % 2
+    ),
+    "mantel": lambda d: gt.mantel(
+        d(tables(side := st.just(d(sides)), side)), d(tables(side, side))
+    ),
+    "changes": lambda d: gt.find_changes(*courses(d)[: d(st.integers(1, 2))]),
+    "rhythms": lambda d: gt.rhythms(courses(d)[: d(st.integers(1, 2))], d(st.none() | numbers)),
     "aggregate": lambda d: gt.aggregate(
         np.abs(d(tables())).clip(max=1), powers=d(st.lists(numbers, max_size=3))
     ),

@@ -13,7 +13,9 @@ from genetempo.kernels.aggregation import AggregationTrace, aggregate, aggregati
 from genetempo.kernels.hmm import BestPath, Posteriors, forward_backward, viterbi
 from genetempo.kernels.pairwise import Neighbors, metrics
 from genetempo.kernels.permutation import (
+    MatrixTestResult,
     PeriodicityResult,
+    PermutationResult,
     RegulationResult,
     periodicity_test,
     regulation_test,
@@ -33,6 +35,8 @@ if TYPE_CHECKING:
     from genetempo.clustering.partition import cluster
     from genetempo.clustering.workflow import Clustering, find_clusters
     from genetempo.data.course import TimeCourse
+    from genetempo.differential.changes import Changes, changes, differences, find_changes
+    from genetempo.differential.rhythms import Rhythms, estimate_period, find_rhythms, rhythms
     from genetempo.distances.alignment import CourseAlignment, align, align_all, dtw
     from genetempo.distances.comparison import MetricComparison, compare_metrics
     from genetempo.distances.evaluation import Evaluation, evaluate_metrics
@@ -40,7 +44,6 @@ if TYPE_CHECKING:
     from genetempo.distances.pairwise import cdist, neighbors, pdist
     from genetempo.distances.ranking import rank_metrics
     from genetempo.distances.separation import ibsa, isa
-    from genetempo.fusion.periods import estimate_period
     from genetempo.fusion.result import Fusion
     from genetempo.fusion.workflow import fuse
     from genetempo.hmm.estimator import Monitor
@@ -64,12 +67,14 @@ if TYPE_CHECKING:
     from genetempo.results.saving import save
     from genetempo.simulate.conditions import PairedSequences
     from genetempo.simulate.experiments import Simulation
+    from genetempo.stats.permutation import mantel, permanova, permutation_test
     from genetempo.storage.loading import load
     from genetempo.timing.workflow import Timing, compare_timing
 
 _LAZY_MODULES = {"dask": "integrations.dask", "plots": "report.plots", "simulate": "simulate"}
 _LAZY_NAMES = {
     "Annotations": "ontology.annotations",
+    "Changes": "differential.changes",
     "Clustering": "clustering.workflow",
     "CourseAlignment": "distances.alignment",
     "Distances": "distances.nearest",
@@ -85,6 +90,7 @@ _LAZY_NAMES = {
     "Provenance": "results.provenance",
     "Reading": "io.reading",
     "Result": "results.result",
+    "Rhythms": "differential.rhythms",
     "Simulation": "simulate.experiments",
     "TimeCourse": "data.course",
     "Timing": "timing.workflow",
@@ -92,16 +98,20 @@ _LAZY_NAMES = {
     "align": "distances.alignment",
     "align_all": "distances.alignment",
     "cdist": "distances.pairwise",
+    "changes": "differential.changes",
     "cluster": "clustering.partition",
     "common_genes": "preprocess.experiments",
     "compare_metrics": "distances.comparison",
     "compare_timing": "timing.workflow",
     "consensus": "clustering.consensus",
+    "differences": "differential.changes",
     "dtw": "distances.alignment",
-    "estimate_period": "fusion.periods",
+    "estimate_period": "differential.rhythms",
     "evaluate_metrics": "distances.evaluation",
+    "find_changes": "differential.changes",
     "find_clusters": "clustering.workflow",
     "find_distances": "distances.nearest",
+    "find_rhythms": "differential.rhythms",
     "fuse": "fusion.workflow",
     "genes_under": "ontology.similarity",
     "go_distances": "ontology.similarity",
@@ -110,9 +120,12 @@ _LAZY_NAMES = {
     "inspect": "io.courses",
     "isa": "distances.separation",
     "load": "storage.loading",
+    "mantel": "stats.permutation",
     "neighbors": "distances.pairwise",
     "paste": "preprocess.pasting",
     "pdist": "distances.pairwise",
+    "permanova": "stats.permutation",
+    "permutation_test": "stats.permutation",
     "rank_metrics": "distances.ranking",
     "read": "io.courses",
     "read_experiments": "io.courses",
@@ -120,6 +133,7 @@ _LAZY_NAMES = {
     "read_obo": "ontology.terms",
     "read_pvalues": "io.samples",
     "read_samples": "io.samples",
+    "rhythms": "differential.rhythms",
     "save": "results.saving",
     "write_report": "report.pages",
 }
@@ -129,6 +143,7 @@ __all__ = [
     "Alignment",
     "Annotations",
     "BestPath",
+    "Changes",
     "Clustering",
     "CourseAlignment",
     "Distances",
@@ -139,6 +154,7 @@ __all__ = [
     "GenetempoWarning",
     "GoDistances",
     "InvertedSignError",
+    "MatrixTestResult",
     "Metric",
     "MetricComparison",
     "MetricOptions",
@@ -150,12 +166,14 @@ __all__ = [
     "Ontology",
     "PairedSequences",
     "PeriodicityResult",
+    "PermutationResult",
     "Posteriors",
     "Provenance",
     "ReadOptions",
     "Reading",
     "RegulationResult",
     "Result",
+    "Rhythms",
     "RocCurve",
     "Simulation",
     "ThresholdAreas",
@@ -168,16 +186,20 @@ __all__ = [
     "align",
     "align_all",
     "cdist",
+    "changes",
     "cluster",
     "common_genes",
     "compare_metrics",
     "compare_timing",
     "consensus",
+    "differences",
     "dtw",
     "estimate_period",
     "evaluate_metrics",
+    "find_changes",
     "find_clusters",
     "find_distances",
+    "find_rhythms",
     "forward_backward",
     "fuse",
     "genes_under",
@@ -187,11 +209,14 @@ __all__ = [
     "inspect",
     "isa",
     "load",
+    "mantel",
     "metrics",
     "neighbors",
     "paste",
     "pdist",
     "periodicity_test",
+    "permanova",
+    "permutation_test",
     "plots",
     "rank_metrics",
     "read",
@@ -201,6 +226,7 @@ __all__ = [
     "read_pvalues",
     "read_samples",
     "regulation_test",
+    "rhythms",
     "save",
     "settings",
     "simulate",
@@ -212,8 +238,10 @@ _store_tuples(
     AggregationTrace,
     Alignment,
     BestPath,
+    MatrixTestResult,
     Neighbors,
     PeriodicityResult,
+    PermutationResult,
     Posteriors,
     RegulationResult,
     RocCurve,

@@ -24,10 +24,14 @@ __all__ = [
     "impute_by_regression",
     "impute_from_donors",
     "isa",
+    "least_squares",
+    "mantel",
     "metrics",
     "nearest",
     "ontology_distances",
     "periodicity_test",
+    "permanova",
+    "permutation_test",
     "regulation_test",
     "set_simd_level",
     "simd_levels",
@@ -58,6 +62,23 @@ def periodicity_test(
     seed: int,
     control: _Control,
 ) -> list[_Floats]: ...
+def permutation_test(
+    values: _Floats,
+    samples: Sequence[tuple[int, int]],
+    levels: Sequence[float],
+    statistic: str,
+    draws: tuple[int, int, str],
+    control: _Control,
+) -> list[_Floats]: ...
+def permanova(
+    distances: _Floats, classes: Sequence[int], shuffles: int, seed: int, control: _Control
+) -> tuple[float, float]: ...
+def mantel(
+    first: _Floats, second: _Floats, objects: int, draws: tuple[int, int, str], control: _Control
+) -> tuple[float, float]: ...
+def least_squares(
+    values: _Floats, weights: _Floats | None, design: _Floats, out: _Floats, control: _Control
+) -> None: ...
 def forward_backward(problem: object, posteriors: _Floats) -> _Floats: ...
 def viterbi(problem: object, states: NDArray[np.int64]) -> _Floats: ...
 def baum_welch(

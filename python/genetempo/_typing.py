@@ -28,6 +28,10 @@ Format: TypeAlias = Literal[
 Imputation: TypeAlias = Literal["regression", "knn", "dtw", "linear"]
 FusionMethod: TypeAlias = Literal["template", "chain"]
 ClusterMethod: TypeAlias = Literal["kmedoids", "average", "complete", "single", "weighted", "ward"]
+Statistic: TypeAlias = Literal[
+    "t", "paired", "paired_t", "f", "rank_sum", "ranksum", "correlation", "pearson"
+]  # fmt: skip
+Alternative: TypeAlias = Literal["two-sided", "less", "greater"]
 Namespace: TypeAlias = Literal["BP", "MF", "CC"]
 TermMeasure: TypeAlias = Literal["resnik", "lin", "wang"]
 Response: TypeAlias = Literal["auto", "pulse", "sustained"]

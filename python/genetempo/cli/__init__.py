@@ -11,6 +11,7 @@ from genetempo.cli.compare import cluster, distances
 from genetempo.cli.evaluate import evaluate
 from genetempo.cli.flags import with_flags
 from genetempo.cli.fuse import demo, fuse
+from genetempo.cli.genes import changes, rhythms
 from genetempo.cli.inspect import inspect
 from genetempo.cli.timing import timing
 from genetempo.exceptions import GenetempoWarning
@@ -32,12 +33,12 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[inspect, fuse, timing, distances, evaluate, cluster, demo],
+    commands=[inspect, changes, rhythms, fuse, timing, distances, evaluate, cluster, demo],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="genetempo")
 def main() -> None:
-    """Fuse, compare and time gene-expression time courses.
+    """Find, fuse, time and cluster the genes that change in expression time courses.
 
     Each command writes tables, report.html and run.json into a folder. To see one at work:
 

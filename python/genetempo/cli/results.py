@@ -57,11 +57,15 @@ def deliver(result: Result, more_tables: Tables | None = None, remark: str = "")
         for note in sorted(page.notes, key=lambda note: note.level != "warning")
     ]
     page = replace(page, finding=f"{page.finding} {remark}".strip(), notes=notes)
-    written = write_folder(result, arguments["out"], more_tables or {}, {REPORT: page.html()})
+    figures = {f"{picture.name}.svg": picture.svg for picture in page.pictures}
+    written = write_folder(
+        result, arguments["out"], more_tables or {}, {REPORT: page.html(), **figures}
+    )
 
     click.echo(page.finding)
     for note in notes[:_MOST_NOTES]:
         click.echo(f"  - {note}")
     if len(notes) > _MOST_NOTES:
         click.echo(f"  - and {len(notes) - _MOST_NOTES} more notes, in the report")
-    click.echo(f"Wrote {', '.join(written)} to {arguments['out']}")
+    named = ", ".join(name for name in written if name not in figures)
+    click.echo(f"Wrote {named} and {len(figures)} SVG figures to {arguments['out']}")

@@ -84,7 +84,7 @@ def read_all(
     if unknown := [name for name in only if name not in names]:
         raise ValueError(f"no experiment is named {unknown[0]!r}; they are {', '.join(names)}")
     named = [replace(course, name=name) for name, (_, _, course) in zip(names, found, strict=True)]
-    return [course for course in named if not only or course.name in only]
+    return [named[names.index(name)] for name in dict.fromkeys(only)] or named
 
 
 Compared: TypeAlias = "tuple[TimeCourse | pd.DataFrame, pd.Series | None]"

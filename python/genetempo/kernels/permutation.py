@@ -1,18 +1,25 @@
-"""Permutation tests of single genes."""
+"""Permutation tests of single genes, and of distance matrices."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from genetempo._core import (
+    mantel as core_mantel,
     periodicity_test as core_periodicity_test,
+    permanova as core_permanova,
+    permutation_test as core_permutation_test,
     regulation_test as core_regulation_test,
 )
-from genetempo._typing import Floats, Seed
+from genetempo._typing import Alternative, Floats, Seed, Statistic
 from genetempo.kernels.arguments import as_count, as_floats, as_matrix, as_seed
 from genetempo.kernels.settings import control
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from numpy.typing import ArrayLike
 
 
@@ -29,6 +36,21 @@ class PeriodicityResult(NamedTuple):
     statistic: Floats
     pvalue: Floats
     peak_time: Floats
+
+
+class PermutationResult(NamedTuple):
+    """A value per row; NaN for a row with too few observed values. `adjusted` is by max-T."""
+
+    statistic: Floats
+    pvalue: Floats
+    adjusted: Floats
+
+
+class MatrixTestResult(NamedTuple):
+    """The outcome of `permanova` or `mantel`."""
+
+    statistic: float
+    pvalue: float
 
 
 def regulation_test(
@@ -95,3 +117,72 @@ def periodicity_test(
     return PeriodicityResult(
         *core_periodicity_test(values, clock, period, shuffles, as_seed(rng), control(threads))
     )
+
+
+def _coded(labels: Iterable[Any], name: str, count: int) -> tuple[list[Any], list[int]]:
+    """The distinct labels in order, and each one's position among them."""
+    given = labels.tolist() if hasattr(labels, "tolist") else list(labels)
+    if len(given) != count:
+        raise ValueError(f"there are {len(given)} {name} for {count} samples")
+    if any(label is None or str(label) in ("nan", "<NA>") for label in given):
+        raise ValueError(f"one of the {name} is missing; leave that sample out")
+    distinct = sorted(set(given), key=lambda label: (isinstance(label, str), label))
+    positions = {label: position for position, label in enumerate(distinct)}
+    return distinct, [positions[label] for label in given]
+
+
+def test_rows(
+    X: ArrayLike,
+    labels: Iterable[Any],
+    statistic: Statistic,
+    blocks: Iterable[Any] | None,
+    n_resamples: int,
+    alternative: Alternative,
+    rng: Seed,
+    threads: int | None,
+) -> PermutationResult:
+    values = np.atleast_2d(as_floats(X, "X"))
+    columns, name = values.shape[-1], str(statistic).lower()
+    distinct, codes = _coded(labels, "labels", columns)
+    if blocks is not None:
+        strata = _coded(blocks, "blocks", columns)[1]
+    elif name.startswith("paired"):
+        strata = [codes[:at].count(code) for at, code in enumerate(codes)]
+    else:
+        strata = [0] * columns
+    is_covariate = name in ("correlation", "pearson")
+    levels = as_floats(distinct if is_covariate else range(len(distinct)), "labels")
+    if np.isinf(levels).any():
+        raise ValueError("the covariate must be finite")
+    samples = list(zip(strata, codes, strict=True))
+    draws = as_count(n_resamples, "n_resamples"), as_seed(rng), alternative
+    return PermutationResult(
+        *core_permutation_test(values, samples, levels.tolist(), name, draws, control(threads))
+    )
+
+
+def test_classes(
+    distances: Floats,
+    labels: Iterable[Any],
+    objects: int,
+    n_resamples: int,
+    rng: Seed,
+    threads: int | None,
+) -> MatrixTestResult:
+    classes, shuffles = _coded(labels, "labels", objects)[1], as_count(n_resamples, "n_resamples")
+    return MatrixTestResult(
+        *core_permanova(distances, classes, shuffles, as_seed(rng), control(threads))
+    )
+
+
+def test_matrices(
+    first: Floats,
+    second: Floats,
+    objects: int,
+    n_resamples: int,
+    alternative: Alternative,
+    rng: Seed,
+    threads: int | None,
+) -> MatrixTestResult:
+    draws = as_count(n_resamples, "n_resamples"), as_seed(rng), alternative
+    return MatrixTestResult(*core_mantel(first, second, objects, draws, control(threads)))

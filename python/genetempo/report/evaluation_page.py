@@ -55,8 +55,15 @@ def evaluation_page(result: Evaluation) -> Page:
         ranks = picture("Mean ranks.", plots.mean_ranks, table)
         sections.append(Section("All data sets", "", [ranks], table))
     if len(result.rankings) <= _MOST_PICTURED_SETS:
-        for name, ranking in result.rankings.items():
-            pictures = [picture("Each metric's score.", plots.metric_ranking, ranking)]
+        for number, (name, ranking) in enumerate(result.rankings.items(), 1):
+            pictures = [
+                picture(
+                    "Each metric's score.",
+                    plots.metric_ranking,
+                    ranking,
+                    name=f"metric_ranking_{number}",
+                )
+            ]
             if result.curves:
                 caption = "The best metrics and the worst, on the data as given."
                 pictures.append(picture(caption, plots.roc_curves, result.curves))

@@ -7,16 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from genetempo.report import fusion_plots as plots, references, style
-from genetempo.report.page import Page, Picture, Section, picture
+from genetempo.report.gene_search import Trace, gene_search
+from genetempo.report.page import GALLERY_SIZE, Page, Picture, Section, gallery, picture
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from genetempo.fusion.result import Fusion
 
-_GALLERY_COLUMNS, _GALLERY_SIZE = 3, 6
-# Past this many numbers the page grows slow to open, and the search shows fused profiles alone.
-_MOST_EMBEDDED = 3_000_000
 
 _REGULATION = (
     "Unless p-values were supplied, each gene was tested for regulation in each experiment by "
@@ -66,40 +62,31 @@ def finding(fusion: Fusion) -> str:
 def _gallery(fusion: Fusion) -> Picture:
     values = fusion.course.values
     clarity = values.var(axis=1) - (np.nan_to_num(fusion.spread.values) ** 2).mean(axis=1)
-    phases = np.array_split(values.argmax(axis=1).argsort(), min(_GALLERY_SIZE, len(values)))
+    phases = np.array_split(values.argmax(axis=1).argsort(), min(GALLERY_SIZE, len(values)))
     genes = [fusion.course.genes[phase[clarity[phase].argmax()]] for phase in phases]
-    rows = -(-len(genes) // _GALLERY_COLUMNS)
-
-    def draw(figure: Figure) -> None:
-        for position, gene in enumerate(genes, 1):
-            ax = figure.add_subplot(rows, _GALLERY_COLUMNS, position)
-            plots.fused_profile(fusion, gene, ax=ax, legend=False)
-        figure.legend(
-            *ax.get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False
-        )
-
     caption = "From early to late peaks, the genes that the aligned experiments agree on best."
-    return Picture(caption, draw, (11, 0.6 + 2.7 * rows))
+    return gallery("fused_profiles", caption, plots.fused_profile, fusion, genes)
 
 
 def _search_data(fusion: Fusion) -> dict[str, Any]:
-    course, aligned = fusion.course, fusion.aligned
-    if len(aligned) > style.MOST_NAMED or course.values.size * (len(aligned) + 2) > _MOST_EMBEDDED:
-        aligned = {}
-    lines = np.stack([c.values for c in (course, fusion.spread, *aligned.values())], axis=1)
-    hundredths = np.rint(100 * lines[course.gene_index.rows(fusion.ranked)])
-    return {
-        "genes": fusion.ranked,
-        "times": course.times.tolist(),
-        "timeLabel": f"Time ({course.unit})" if course.unit else "Time",
-        "experiments": [
-            {"name": name, "colour": colour, "dashed": dash != "solid"}
-            for name, (colour, dash) in zip(aligned, style.line_styles(), strict=False)
-        ],
-        "profiles": np.where(
-            np.isnan(hundredths), None, np.nan_to_num(hundredths).astype(int)
-        ).tolist(),  # type: ignore[call-overload]
-    }
+    course, rows = fusion.course, fusion.course.gene_index.rows(fusion.ranked)
+    fused, spread, times = course.values[rows], fusion.spread.values[rows], course.times
+    edges = np.hstack([fused + spread, (fused - spread)[:, ::-1]])
+    traces = [Trace("", np.r_[times, times[::-1]], edges, "#e0e0e0", "band")]
+    if len(fusion.aligned) <= style.MOST_NAMED:
+        for (name, own), (colour, dash) in zip(
+            fusion.aligned.items(), style.line_styles(), strict=False
+        ):
+            traces.append(
+                Trace(
+                    name, times, own.values[rows], colour, "line" if dash == "solid" else "dashed"
+                )
+            )
+    traces.append(Trace("fused", times, fused, style.INK, "bold"))
+    remarks = [f"rank {rank} of {len(rows)}" for rank in range(1, len(rows) + 1)]
+    return gene_search(
+        fusion.ranked, remarks, traces, course.unit, "Expression (SD)", "selected gene"
+    )
 
 
 def fusion_page(fusion: Fusion) -> Page:

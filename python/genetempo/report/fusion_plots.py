@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from genetempo.distances.alignment import CourseAlignment
 from genetempo.report import style
+from genetempo.report.gene_plots import profile_image
 from genetempo.report.style import MOST_NAMED, plain, time_label
 
 if TYPE_CHECKING:
@@ -39,26 +40,10 @@ def fused_profile(
 
 def heat_map(fusion: Fusion, *, ax: Axes | None = None) -> Axes:
     """Every fused gene, in order of its peak."""
-    ax, course = style.axes(ax), fusion.course
+    course = fusion.course
     order = np.lexsort((course.values.argmin(axis=1), course.values.argmax(axis=1)))
-    # Fused times are uneven, and the image takes the nearest for each of its even columns.
-    even = np.linspace(course.times[0], course.times[-1], 400)
-    columns = np.abs(even[:, None] - course.times).argmin(axis=1)
-    limit = np.quantile(np.abs(course.values), 0.99)
-    image = ax.imshow(
-        course.values[order][:, columns],
-        cmap=style.DIVERGING,
-        vmin=-limit,
-        vmax=limit,
-        aspect="auto",
-        interpolation="nearest",
-        extent=(even[0], even[-1], len(order) + 0.5, 0.5),
-    )
-    ax.set(xlabel=time_label(course.unit), ylabel="Genes, by time of peak")
-    if len(order) <= 2 * MOST_NAMED:
-        ax.set_yticks(range(1, len(order) + 1), [plain(course.genes[row]) for row in order])
-    ax.figure.colorbar(image, ax=ax, label="Expression (SD)")
-    return ax
+    genes = [course.genes[row] for row in order]
+    return profile_image(course.values[order], course.times, course.unit, genes, ax=ax)
 
 
 def experiment_distances(fusion: Fusion, *, ax: Axes | None = None) -> Axes:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import io
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import jinja2
@@ -20,30 +21,66 @@ if TYPE_CHECKING:
     from genetempo.results.notes import Note
 
 _MOST_ROWS = 120
+_GALLERY_COLUMNS, GALLERY_SIZE = 3, 6
 
 
 @dataclass(frozen=True)
 class Picture:
+    name: str
+    """That of its file."""
     caption: str
     draw: Callable[[Figure], object]
     size: tuple[float, float] = (5.4, 4)
     """In inches; the page is about 11 wide."""
 
-    def as_uri(self) -> str:
+    @cached_property
+    def svg(self) -> str:
         # The browser sets the text, so names in any script show and the drawing is quicker.
         with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "genetempo"}):
-            figure, svg = Figure(self.size, layout="constrained"), io.BytesIO()
+            figure, svg = Figure(self.size, layout="constrained"), io.StringIO()
             self.draw(figure)
             figure.savefig(svg, format="svg", metadata={"Date": None})
-        return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+        return svg.getvalue()
+
+    def as_uri(self) -> str:
+        return (
+            "data:image/svg+xml;base64,"
+            + base64.b64encode(self.svg.encode(errors="replace")).decode()
+        )
 
 
 def picture(
-    caption: str, plot: Callable[..., object], *arguments: object, wide: bool = False
+    caption: str,
+    plot: Callable[..., object],
+    *arguments: object,
+    wide: bool = False,
+    name: str = "",
 ) -> Picture:
     """One plot function on its own axes."""
     size = (11, 4.2) if wide else (5.4, 4)
-    return Picture(caption, lambda figure: plot(*arguments, ax=figure.add_subplot()), size)
+    return Picture(
+        name or plot.__name__,
+        caption,
+        lambda figure: plot(*arguments, ax=figure.add_subplot()),
+        size,
+    )
+
+
+def gallery(
+    name: str, caption: str, plot: Callable[..., object], source: object, genes: Sequence[str]
+) -> Picture:
+    """A panel for each gene, with one legend for all."""
+    rows = -(-len(genes) // _GALLERY_COLUMNS)
+
+    def draw(figure: Figure) -> None:
+        for position, gene in enumerate(genes, 1):
+            ax = figure.add_subplot(rows, _GALLERY_COLUMNS, position)
+            plot(source, gene, ax=ax, legend=False)
+        handles, labels = ax.get_legend_handles_labels()
+        if len(labels) > 1:
+            figure.legend(handles, labels, loc="outside lower center", ncols=6, frameon=False)
+
+    return Picture(name, caption, draw, (11, 0.6 + 2.7 * rows))
 
 
 @dataclass(frozen=True)
@@ -63,6 +100,10 @@ class Page:
     notes: Sequence[Note]
     methods: str
     references: list[str]
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [picture for section in self.sections for picture in section.pictures]
 
     def html(self) -> str:
         environment = jinja2.Environment(

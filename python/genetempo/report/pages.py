@@ -11,13 +11,15 @@ if TYPE_CHECKING:
     from genetempo.report.page import Page
     from genetempo.results.result import Result
 
-# Each names a module here and its function. Only the one that is needed is imported.
+# Modules here and their functions. Only the one that is needed is imported.
 _PAGES = {
-    "Clustering": "cluster_page",
-    "Distances": "distances_page",
-    "Evaluation": "evaluation_page",
-    "Fusion": "fusion_page",
-    "Timing": "timing_page",
+    "Changes": "tests_page.changes_page",
+    "Clustering": "cluster_page.cluster_page",
+    "Distances": "distances_page.distances_page",
+    "Evaluation": "evaluation_page.evaluation_page",
+    "Fusion": "fusion_page.fusion_page",
+    "Rhythms": "tests_page.rhythms_page",
+    "Timing": "timing_page.timing_page",
 }
 
 
@@ -25,7 +27,8 @@ def page_of(result: Result) -> Page:
     name = _PAGES.get(type(result).__name__)
     if name is None:
         raise TypeError(f"there are reports of {', '.join(_PAGES)}; not of {type(result).__name__}")
-    page: Page = getattr(import_module(f"genetempo.report.{name}"), name)(result)
+    module, function = name.split(".")
+    page: Page = getattr(import_module(f"genetempo.report.{module}"), function)(result)
     return page
 
 

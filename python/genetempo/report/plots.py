@@ -17,6 +17,7 @@ from genetempo.report.fusion_plots import (
     fused_profile,
     heat_map,
 )
+from genetempo.report.gene_plots import gene_profile, phase_clock, selected_genes
 from genetempo.report.timing_plots import feature_states, gene_lags, ordering, responses
 
 __all__ = [
@@ -29,12 +30,15 @@ __all__ = [
     "feature_states",
     "fused_profile",
     "gene_lags",
+    "gene_profile",
     "heat_map",
     "mean_ranks",
     "metric_ranking",
     "nearest_distances",
     "ordering",
+    "phase_clock",
     "responses",
     "roc_curves",
+    "selected_genes",
     "silhouettes",
 ]

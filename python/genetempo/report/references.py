@@ -24,3 +24,11 @@ SEPARATION = (
 CONSENSUS = (
     "Fern XZ, Brodley CE (2004): the hybrid bipartite graph formulation of cluster ensembles."
 )
+MODERATION = (
+    "Smyth GK (2004). Linear models and empirical Bayes methods for assessing differential "
+    "expression in microarray experiments. Stat Appl Genet Mol Biol 3:3."
+)
+FDR = (
+    "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate. J R Stat Soc B "
+    "57:289-300."
+)

@@ -69,7 +69,12 @@ def _pair_picture(timing: Timing, pair: tuple[str, str]) -> Picture:
             plots.responses(timing, pair, ax=figure.add_subplot(1, 3, 1))
             plots.feature_states(timing.features[pair], ax=figure.add_subplot(1, 3, 2))
 
-    return Picture(f"{pair[0]} and {pair[1]}, over {len(timing.genes[pair])} genes.", draw, (11, 3))
+    return Picture(
+        f"pair_{list(timing.genes).index(pair) + 1}",
+        f"{pair[0]} and {pair[1]}, over {len(timing.genes[pair])} genes.",
+        draw,
+        (11, 3),
+    )
 
 
 def timing_page(timing: Timing) -> Page:
@@ -80,7 +85,9 @@ def timing_page(timing: Timing) -> Page:
     overview = [picture(caption, plots.ordering, timing)]
     if timing.joint is not None:
         overview.append(
-            picture("One model over all conditions.", plots.feature_states, timing.joint)
+            picture(
+                "One model over all conditions.", plots.feature_states, timing.joint, name="joint"
+            )
         )
     pairs = timing.pairs.assign(pair=timing.pairs["a"] + ", " + timing.pairs["b"])
     clearest = pairs.sort_values("lag", key=abs, ascending=False).head(_MOST_PICTURED)

@@ -6,6 +6,7 @@ mod distances;
 mod evaluation;
 mod hmm;
 mod imputation;
+mod linear_model;
 mod options;
 mod permutation;
 
@@ -26,7 +27,11 @@ mod _core {
     #[pymodule_export]
     use crate::imputation::{impute_by_regression, impute_from_donors};
     #[pymodule_export]
-    use crate::permutation::{periodicity_test, regulation_test};
+    use crate::linear_model::least_squares;
+    #[pymodule_export]
+    use crate::permutation::{
+        mantel, periodicity_test, permanova, permutation_test, regulation_test,
+    };
 
     #[pymodule_export]
     #[allow(non_upper_case_globals)]

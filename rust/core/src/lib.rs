@@ -19,6 +19,7 @@ mod error;
 pub mod hmm;
 pub mod imputation;
 mod ladder;
+pub mod linear_model;
 mod matrix;
 pub mod metrics;
 pub mod ontology;
@@ -27,6 +28,7 @@ pub mod parallel;
 pub mod periodicity;
 mod random;
 pub mod regulation;
+pub mod resample;
 pub mod separation;
 pub mod simd;
 

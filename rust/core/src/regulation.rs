@@ -8,13 +8,14 @@
 use crate::error::{Error, Result, ensure, ensure_memory};
 use crate::ladder::{Ladder, sort_key};
 use crate::matrix::pieces;
+use crate::parallel::Watch;
 use crate::random::Stream;
+use crate::resample::{self, Batch, Resampled};
 use crate::simd::{LANES, Simd, SimdBase, SimdFloat, Slot, dispatch, load, splat, unroll};
 use crate::{Matrix, Runner};
 
 /// Draws that share their starts.
 const BATCH: usize = 128;
-const DRAWS_PER_TASK: usize = 64 * BATCH;
 /// Few genes are shuffled repeatedly up to this length, so that a batch does not repeat itself.
 const SHORTEST_DECK: usize = 8 * BATCH;
 /// A null score this close below an observed one ties with it, and so counts against it.
@@ -132,6 +133,34 @@ fn draw<S: Simd>(
     }
 }
 
+/// Null profiles dealt from the decks, counted on the ladders.
+struct Deal {
+    decks: Vec<Vec<f64>>,
+    ladders: Vec<(usize, Ladder)>,
+    times: usize,
+    seed: u64,
+}
+
+impl Resampled for Deal {
+    type Tally = Vec<Vec<u64>>;
+    const DRAWS_PER_TASK: usize = 64 * BATCH;
+
+    fn empty(&self) -> Self::Tally {
+        self.ladders.iter().map(|(_, ladder)| vec![0; ladder.levels() + 1]).collect()
+    }
+
+    fn work_per_draw(&self) -> f64 {
+        0.2 * self.times as f64 + 3.0 * self.ladders.len() as f64
+    }
+
+    fn add(&self, batch: Batch, histograms: &mut Self::Tally, watch: &mut Watch) -> Result<()> {
+        // The first streams shuffled the decks.
+        let (stream, draws) = (Stream::new(self.seed, self.times + batch.task), batch.draws.len());
+        dispatch!(simd => draw(simd, &self.decks, &self.ladders, histograms, draws, stream));
+        watch.spend(self.work_per_draw() * draws as f64)
+    }
+}
+
 /// Tests every row of a genes x times matrix against `draws` null profiles.
 pub fn test(values: Matrix, draws: usize, seed: u64, runner: &Runner) -> Result<Regulation> {
     let (rows, times) = (values.rows(), values.columns());
@@ -161,19 +190,12 @@ pub fn test(values: Matrix, draws: usize, seed: u64, runner: &Runner) -> Result<
     let thresholds = thresholds.into_iter().enumerate().filter(|(_, rungs)| !rungs.is_empty());
     let ladders: Vec<_> = thresholds.map(|(points, rungs)| (points, Ladder::new(rungs))).collect();
 
-    let draw_work = 0.2 * times as f64 + 3.0 * ladders.len() as f64;
-    let tasks = pieces(0..if ladders.is_empty() { 0 } else { draws }, DRAWS_PER_TASK).enumerate();
-    let empty =
-        || ladders.iter().map(|(_, ladder)| vec![0; ladder.levels() + 1]).collect::<Vec<_>>();
-    let work = draw_work * draws as f64;
+    let deal = Deal { decks, ladders, times, seed };
+    let ladders = &deal.ladders;
     runner.stage(0, 1);
-    let parts = runner.for_each(work, tasks, empty, |histograms, (task, range), watch| {
-        let stream = Stream::new(seed, times + task);
-        dispatch!(simd => draw(simd, &decks, &ladders, histograms, range.len(), stream));
-        watch.spend(draw_work * range.len() as f64)
-    })?;
+    let parts = resample::tally(&deal, if ladders.is_empty() { 0 } else { draws }, runner)?;
 
-    let mut reaching = empty();
+    let mut reaching = deal.empty();
     for (index, counts) in reaching.iter_mut().enumerate() {
         for rungs in (0..counts.len() - 1).rev() {
             counts[rungs] = counts[rungs + 1] + parts.iter().map(|p| p[index][rungs]).sum::<u64>();
@@ -183,7 +205,7 @@ pub fn test(values: Matrix, draws: usize, seed: u64, runner: &Runner) -> Result<
         let found = ladders.binary_search_by_key(&gene.points, |ladder| ladder.0);
         found.map_or(f64::NAN, |index| {
             let count = reaching[index][ladders[index].1.climb(gene.threshold())];
-            (count as f64 + 1.0) / (draws as f64 + 1.0)
+            resample::pvalue(count, draws)
         })
     };
     Ok(Regulation {

@@ -1,0 +1,1 @@
+"""Tests of single genes: which change, differ between conditions, or cycle."""
