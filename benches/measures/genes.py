@@ -107,11 +107,15 @@ def rhythms():
     yield Measure("peak intervals that cover, by design", covered, 0.92, 0.98)
     weger = real.experiments("circadian/weger2021_subset")
     table = gt.rhythms([weger["bmal1wt"], weger["bmal1ko"]], 24)
-    changes = table.loc[table["qvalue_a"] < 0.05, "change"]
+    rhythmic = table[table["qvalue_a"] < 0.05]
     yield Measure(
-        "Weger: share of rhythms lost or weaker without Bmal1",
-        changes.isin(["lost", "weaker"]).mean(),
+        "Weger: share of rhythms not found without Bmal1",
+        (rhythmic["qvalue_b"] >= 0.05).mean(),
         0.5,
+    )
+    yield Measure(
+        "Weger: share called lost by the test of the difference",
+        (rhythmic["change"] == "lost").mean(),
     )
 
 

@@ -131,8 +131,10 @@ def _cycle_of_levels(samples: Floats, averaging: Floats, times: Floats) -> float
     if not peaks:
         return None
     period, axes = max(peaks, key=lambda peak: peak[1][0])
+    # Drift has its strongest evidence at the longest period, so a repeated cycle needs less.
+    over_walk = 1 if span < 1.5 * period else 1 / _CLEARLY
     is_round = axes[0] >= _ROUND * axes[1]
-    return min(period, span) if is_round and scan.beats_noise(period, axes[0], 1) else None
+    return min(period, span) if is_round and scan.beats_noise(period, axes[0], over_walk) else None
 
 
 def find_period(course: TimeCourse) -> tuple[float, Note]:
