@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 import genetempo as gt
+import real
 from harness import Contest, Rival, data_file, normal, row
-from held_out import read_yeast
 
 
 def fusion_script(frames):
@@ -69,7 +69,7 @@ def fusion_script(frames):
 
 @row("fusion", chain=({"method": "chain", "imputation": "linear"},), default=({},))
 def fusion(options):
-    courses = read_yeast(data_file("cell_cycle"))
+    courses = real.yeast()
     frames = [course.to_frame() for course in courses]
     script = Rival(
         "NumPy and dtaidistance", lambda: fusion_script(frames), target=8, tolerance=0.05

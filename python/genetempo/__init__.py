@@ -8,7 +8,12 @@ from typing import TYPE_CHECKING
 
 from genetempo._core import __version__
 from genetempo._typing import DtwOptions, Metric, MetricOptions, ReadOptions
-from genetempo.exceptions import GenetempoWarning, InvertedSignError, NoTimesError
+from genetempo.exceptions import (
+    GenetempoWarning,
+    InvertedSignError,
+    NothingToFuseError,
+    NoTimesError,
+)
 from genetempo.kernels.aggregation import AggregationTrace, aggregate, aggregation_trace
 from genetempo.kernels.hmm import BestPath, Posteriors, forward_backward, viterbi
 from genetempo.kernels.pairwise import Neighbors, metrics
@@ -55,6 +60,7 @@ if TYPE_CHECKING:
     from genetempo.io.reading import Reading
     from genetempo.io.samples import read_pvalues, read_samples
     from genetempo.ontology.annotations import Annotations, read_gaf
+    from genetempo.ontology.gene_sets import read_gmt
     from genetempo.ontology.similarity import GoDistances, genes_under, go_distances
     from genetempo.ontology.terms import Ontology, read_obo
     from genetempo.preprocess.experiments import common_genes
@@ -69,7 +75,8 @@ if TYPE_CHECKING:
     from genetempo.simulate.experiments import Simulation
     from genetempo.stats.permutation import mantel, permanova, permutation_test
     from genetempo.storage.loading import load
-    from genetempo.timing.workflow import Timing, compare_timing
+    from genetempo.timing.result import Timing
+    from genetempo.timing.workflow import compare_timing
 
 _LAZY_MODULES = {"dask": "integrations.dask", "plots": "report.plots", "simulate": "simulate"}
 _LAZY_NAMES = {
@@ -93,7 +100,7 @@ _LAZY_NAMES = {
     "Rhythms": "differential.rhythms",
     "Simulation": "simulate.experiments",
     "TimeCourse": "data.course",
-    "Timing": "timing.workflow",
+    "Timing": "timing.result",
     "TimingHMM": "hmm.timing_hmm",
     "align": "distances.alignment",
     "align_all": "distances.alignment",
@@ -130,6 +137,7 @@ _LAZY_NAMES = {
     "read": "io.courses",
     "read_experiments": "io.courses",
     "read_gaf": "ontology.annotations",
+    "read_gmt": "ontology.gene_sets",
     "read_obo": "ontology.terms",
     "read_pvalues": "io.samples",
     "read_samples": "io.samples",
@@ -163,6 +171,7 @@ __all__ = [
     "NeighborsTransformer",
     "NoTimesError",
     "Note",
+    "NothingToFuseError",
     "Ontology",
     "PairedSequences",
     "PeriodicityResult",
@@ -222,6 +231,7 @@ __all__ = [
     "read",
     "read_experiments",
     "read_gaf",
+    "read_gmt",
     "read_obo",
     "read_pvalues",
     "read_samples",

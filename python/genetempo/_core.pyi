@@ -16,6 +16,7 @@ __all__ = [
     "align_all",
     "align_costs",
     "baum_welch",
+    "bend",
     "default_threads",
     "distances",
     "dtw",
@@ -79,6 +80,9 @@ def mantel(
 def least_squares(
     values: _Floats, weights: _Floats | None, design: _Floats, out: _Floats, control: _Control
 ) -> None: ...
+def bend(
+    gains: _Floats, times: _Floats, expected: Sequence[float], stiffness: float
+) -> list[int]: ...
 def forward_backward(problem: object, posteriors: _Floats) -> _Floats: ...
 def viterbi(problem: object, states: NDArray[np.int64]) -> _Floats: ...
 def baum_welch(

@@ -27,6 +27,7 @@ Format: TypeAlias = Literal[
 ]  # fmt: skip
 Imputation: TypeAlias = Literal["regression", "knn", "dtw", "linear"]
 FusionMethod: TypeAlias = Literal["template", "chain"]
+Selection: TypeAlias = Literal["agreement", "variance"]
 ClusterMethod: TypeAlias = Literal["kmedoids", "average", "complete", "single", "weighted", "ward"]
 Statistic: TypeAlias = Literal[
     "t", "paired", "paired_t", "f", "rank_sum", "ranksum", "correlation", "pearson"
@@ -34,7 +35,7 @@ Statistic: TypeAlias = Literal[
 Alternative: TypeAlias = Literal["two-sided", "less", "greater"]
 Namespace: TypeAlias = Literal["BP", "MF", "CC"]
 TermMeasure: TypeAlias = Literal["resnik", "lin", "wang"]
-Response: TypeAlias = Literal["auto", "pulse", "sustained"]
+Response: TypeAlias = Literal["auto", "pulse", "sustained", "cyclic"]
 Metric: TypeAlias = Literal[
     "pearson", "correlation", "spearman", "kendall", "kendall_a", "goodman_kruskal",
     "weighted_goodman_kruskal", "rank_magnitude", "jackknife", "cosine", "euclidean",

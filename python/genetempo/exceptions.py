@@ -24,6 +24,10 @@ class NoTimesError(ValueError):
     """The columns of a table are not a time course."""
 
 
+class NothingToFuseError(ValueError):
+    """No gene passes, or the experiments align no better than shuffled ones."""
+
+
 class InvertedSignError(ValueError):
     """An experiment runs opposite to the rest.
 

@@ -36,7 +36,7 @@ def test_timing(run, tmp_path, options):
     said = run(
         "timing", *sorted(tmp_path.glob("*.csv")), "--unit", "min", "--out", tmp_path, *options
     ).output
-    assert "min earlier under early than under late" in said
+    assert "min earlier under early (95%" in said
     assert tsv(tmp_path, "pairs").loc["early", "earlier"] == "early"
     assert tsv(tmp_path, "order")["rank"].to_dict() == {"early": 1, "late": 2}
 
@@ -170,4 +170,6 @@ def test_fusing_noise_says_so(run, tmp_path):
     paths = [tmp_path / "a.csv", tmp_path / "b.csv"]
     for path, values in zip(paths, np.random.default_rng(0).normal(size=(2, 900, 9)), strict=True):
         gt.TimeCourse(values, 10 * np.arange(9)).to_frame().to_csv(path)
-    assert "no better than chance" in run("fuse", *paths, "--no-flip", "-o", tmp_path / "o").output
+    command = "fuse", *paths, "--no-flip", "-o", tmp_path / "o"
+    assert "nothing to fuse" in run(*command, status=1).stderr
+    assert "no better than" in run(*command, "--top", 10).output

@@ -150,3 +150,36 @@ def test_the_commands_write_a_result_that_loads(run, files, tmp_path, command, t
     written = pd.read_csv(tmp_path / "out" / f"{name}.tsv", sep="\t", index_col=0)
     assert list(written.index[written["selected"]]) == result.selected != []
     assert (tmp_path / "out" / "heat_map.svg").read_text().startswith("<?xml")
+
+
+def test_a_time_that_one_condition_lacks_costs_little(replicated):
+    wild, mutant = replicated
+    table = gt.differences(wild, mutant.take_samples(mutant.samples["time"] != 90))
+    assert (table["qvalue"] < 0.05).sum() > 0.9 * (
+        gt.differences(wild, mutant)["qvalue"] < 0.05
+    ).sum()
+
+
+def test_a_constant_fold_in_low_counts_is_no_difference():
+    rng, times = np.random.default_rng(0), nulls.clock(6, 3)
+    means = rng.uniform(3, 20, (2000, 1)) * np.where(
+        np.arange(2000)[:, None] < 400, 2 ** (times / 4), 20
+    )
+    folds = np.where(np.arange(2000) < 400, rng.choice([8, 0.25], 2000), 1)[:, None]
+    table = gt.differences(
+        *(gt.TimeCourse(rng.poisson(own), times) for own in (means, means * folds))
+    )
+    assert (table["qvalue"] < 0.05).sum() <= 4
+
+
+def test_the_amplitude_is_not_extrapolated_into_gaps():
+    values = np.random.default_rng(0).normal(size=(100, 18))
+    values[0, 7:] = np.nan
+    assert gt.changes(gt.TimeCourse(values, range(18))).loc["0", "amplitude"] < 5
+
+
+def test_a_cascade_of_switches_has_no_period():
+    rng, times = np.random.default_rng(0), np.arange(0, 48, 2)
+    values = np.tanh((times - rng.uniform(0, 46, (2000, 1))) / 4) + rng.normal(0, 0.1, (2000, 24))
+    with pytest.raises(ValueError, match="shows no cycle"):
+        gt.estimate_period(gt.TimeCourse(values, times))

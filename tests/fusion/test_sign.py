@@ -39,7 +39,7 @@ def test_the_culprits_are_named_whatever_is_selected(inverted, selection):
 def test_of_two_both_are_named_and_an_empty_flip_keeps_them(small):
     pair = [small.courses[0], negated(small.courses[1])]
     assert culprits(pair) == ["exp1", "exp2"]
-    assert any("opposite signs" in note for note in gt.fuse(pair, flip=[]).notes)
+    assert any("opposite signs" in note for note in gt.fuse(pair, flip=[], top=50).notes)
 
 
 @pytest.mark.parametrize("noise", [0.02, 0.25])

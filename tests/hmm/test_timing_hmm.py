@@ -36,3 +36,12 @@ def test_any_number_of_conditions(order, sign):
     values[:, 1 + 2 * np.arange(len(order)), order] += 3 * sign
     model = gt.TimingHMM(len(order)).fit(values.reshape(-1, len(order)), [12] * 60)
     assert model.order_.tolist() == order
+
+
+def test_the_cyclic_diagram_goes_round():
+    rng = np.random.default_rng(0)
+    turns = (np.arange(12) + rng.integers(4, size=(80, 1))).ravel() % 4
+    X = 3 * np.c_[turns == 0, turns == 2] + rng.normal(0, 0.3, (960, 2))
+    cyclic, once = (gt.TimingHMM(response=kind).fit(X, [12] * 80) for kind in ("cyclic", "auto"))
+    assert cyclic.score(X, [12] * 80) > once.score(X, [12] * 80) + 100
+    assert sorted(cyclic.feature_means_.argmax(axis=1)) == [0, 1]

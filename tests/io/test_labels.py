@@ -2,6 +2,7 @@
 
 import pytest
 
+import genetempo as gt
 from genetempo.data.time_labels import interpret, parse_cells
 
 READ = {
@@ -55,3 +56,16 @@ def test_dates_need_a_certain_order():
     assert parse_cells(["25/01/2021", "01/02/2021"], None) == ([0, 7], "d")
     with pytest.raises(ValueError, match="the day or the month first"):
         parse_cells(["01/02/2021", "03/02/2021"], None)
+
+
+def test_a_condition_named_like_a_unit_stays_a_condition(tmp_path):
+    labels = [f"{name}_{time}h_{n}" for name in "HDT" for time in (0, 2, 4) for n in (1, 2)]
+    (tmp_path / "x.csv").write_text("gene," + ",".join(labels) + "\ng" + ",1.5" * 18)
+    assert list(gt.read_experiments(tmp_path / "x.csv")) == [*"HDT"]
+
+
+@pytest.mark.parametrize("labels", ["6am,9am,12pm,3pm,6pm", "E10.5,E12.5,E14.5,E18.5,P0,P3,P14"])
+def test_labels_on_two_clocks_are_refused(tmp_path, labels):
+    (tmp_path / "x.csv").write_text(f"gene,{labels}\ng" + ",1.5" * len(labels.split(",")))
+    with pytest.raises(ValueError, match="two clocks"):
+        gt.read_experiments(tmp_path / "x.csv")

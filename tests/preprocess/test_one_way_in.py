@@ -51,7 +51,8 @@ def test_a_course_its_frame_and_its_file_agree(name, kind, replicated, tmp_path)
         [gt.read(path) for path in paths],
     ]
     expected = ANALYSES[name](*courses)
-    for form in forms:
+    # These use the replicates, which a frame of the means lacks.
+    for form in forms[name in ("fuse", "compare_timing") and kind is not single :]:
         assert_allclose(ANALYSES[name](*form), expected, rtol=1e-6, atol=1e-7)
 
 

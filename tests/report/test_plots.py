@@ -12,10 +12,22 @@ def arguments(small, tumours):
     ranking, labels, D = gt.rank_metrics(X, labels=classes), gt.cluster(fusion.course), gt.pdist(X)
     return {
         **dict.fromkeys(
-            ["convergence", "experiment_distances", "experiment_weights", "heat_map"], (fusion,)
+            [
+                "chain_rounds",
+                "time_maps",
+                "convergence",
+                "experiment_distances",
+                "experiment_weights",
+                "heat_map",
+            ],
+            (fusion,),
         ),
-        **dict.fromkeys(["gene_lags", "responses"], (timing, pair)),
+        **dict.fromkeys(["gene_lags", "time_map", "responses"], (timing, pair)),
         **dict.fromkeys(["distance_map", "nearest_distances"], (D,)),
+        "gene_profile": (small.courses[:2], small.regulated[0]),
+        **dict.fromkeys(
+            ["selected_genes", "phase_clock"], (gt.find_rhythms(small.courses[0], 140),)
+        ),
         "alignment": (gt.align(*small.courses[:2]),),
         "cluster_profiles": (fusion.course, labels),
         "feature_states": (timing.features[pair],),
@@ -30,11 +42,11 @@ def arguments(small, tumours):
 
 @pytest.mark.parametrize("name", gt.plots.__all__)
 def test_every_plot_draws_on_given_axes_and_labels_them(arguments, name):
-    ax = Figure().add_subplot()
+    ax = Figure().add_subplot(projection="polar" if name == "phase_clock" else None)
     assert getattr(gt.plots, name)(*arguments[name], ax=ax) is ax
     assert ax.has_data()
     assert ax.get_xlabel()
-    assert ax.get_ylabel()
+    assert ax.get_ylabel() or name == "phase_clock"
     if name in (
         "alignment",
         "cluster_profiles",

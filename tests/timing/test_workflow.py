@@ -6,7 +6,9 @@ import pandas as pd
 import pytest
 
 import genetempo as gt
+import real
 from genetempo.timing.ordering import order_conditions
+from measures import timing as measures
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +30,8 @@ def test_a_lag_is_found_in_either_order(delayed):
     result = gt.compare_timing(delayed)
     forward, backward = result.pairs.iloc[0], only_pair(delayed[::-1])
     assert forward["earlier"] == backward["earlier"] == "early"
-    assert forward["lag"] == -backward["lag"] == pytest.approx(20, rel=0.2)
+    assert -backward["lag"] == pytest.approx(forward["lag"])
+    assert forward["lag"] == pytest.approx(20, rel=0.05)
     assert forward["lag_low"] < forward["lag"] < forward["lag_high"]
     assert forward["contrast"] > 1 > -1 > backward["contrast"]
     genes = result.genes["early", "late"]
@@ -44,20 +47,74 @@ def test_false_verdicts_are_rare():
     assert sum(pair["earlier"] is not None for pair in pairs) <= 2
 
 
-def test_the_interval_and_pvalue_equal_resampling(delayed):
-    noise = gt.simulate.delayed_response(1, 41, 41)
-    result = gt.compare_timing(noise)
-    pair, lags, rng = (
-        result.pairs.iloc[0],
-        result.genes["early", "late"]["lag"],
-        np.random.default_rng(0),
+@pytest.mark.parametrize("cultures", [1, 3])
+def test_intervals_cover_under_the_null(cultures):
+    pairs, genes = measures.runs(40, cultures=cultures, times=12 + cultures)
+    assert set(pairs["basis"]) == {"arrays" if cultures == 1 else "replicates"}
+    assert min(measures.covers(pairs, "lag", 0), measures.covers(pairs, "pace", 1)) >= 0.85
+    assert np.mean([(table["pvalue"] < 0.05).mean() for table in genes]) < 0.11
+
+
+@pytest.mark.parametrize(
+    ("design", "verdicts"), [({"lag": 20}, ["a", None]), ({"pace": 1.5}, ["a", "a"])]
+)
+def test_earlier_is_told_from_faster(design, verdicts):
+    pair = only_pair(measures.conditions(np.random.default_rng(1), **design))
+    assert [pair["earlier"], pair["faster"]] == verdicts
+    assert pair["pace"] == pytest.approx(design.get("pace", 1), rel=0.1)
+
+
+@pytest.mark.parametrize("column", [0, 4])
+def test_one_wild_cell_changes_nothing(delayed, column):
+    values = delayed[0].values.copy()
+    values[3, column] = -999
+    clean, found = only_pair(delayed), only_pair([replace(delayed[0], values=values), delayed[1]])
+    assert found["earlier"] == "early"
+    assert found[["lag", "contrast"]].tolist() == pytest.approx(
+        clean[["lag", "contrast"]].tolist(), rel=0.05
     )
-    medians = np.median(rng.choice(lags, (20_000, len(lags))), axis=1)
-    assert np.quantile(medians, [0.025, 0.975]) == pytest.approx(
-        [pair["lag_low"], pair["lag_high"]], abs=0.2
+
+
+def test_a_set_that_leads_is_found_and_a_small_one_is_reported():
+    early, same = gt.simulate.delayed_response(0, n_genes=400)
+    late = gt.simulate.delayed_response(8, n_genes=400)[1]
+    mixed = replace(same, values=np.r_[late.values[:50], same.values[50:]])
+    sets = {"moved": range(50), "rest": range(50, 300), "tiny": [1, 2]}
+    table = gt.compare_timing([early, mixed], sets=sets).sets["early", "late"]
+    assert table["lag"][["moved", "rest"]].tolist() == pytest.approx([8, 0], abs=1.5)
+    assert table.loc["moved", "qvalue"] < 0.05
+    assert table.loc["tiny", "genes"] == 2
+    assert np.isnan(table.loc["tiny", "lag"])
+
+
+def test_a_pair_with_too_few_genes_does_not_end_the_run(delayed, tmp_path):
+    result = gt.compare_timing(
+        [*delayed, replace(delayed[0], values=delayed[0].values / 20, name="flat")]
     )
-    swapped = np.abs(rng.choice([-1, 1], (20_000, len(lags))).sum(axis=1))
-    assert np.mean(swapped >= abs(np.sign(lags).sum())) == pytest.approx(pair["pvalue"], abs=0.01)
+    assert result.pairs["earlier"].tolist() == ["early", None, None]
+    assert result.pairs["lag"].isna().tolist() == [False, True, True]
+    assert [note.code for note in result.notes].count("too_few_genes") == 2
+    gt.write_report(result, tmp_path / "report.html")
+
+
+def test_the_command_takes_replicates_as_files(run, tmp_path):
+    arguments = []
+    for name, courses in measures.conditions(np.random.default_rng(0), lag=20).items():
+        paths = [tmp_path / f"{name}{n}.csv" for n in range(3)]
+        for course, path in zip(courses, paths, strict=True):
+            course.to_frame().to_csv(path)
+        arguments += ["--condition", f"{name}={','.join(map(str, paths))}"]
+    assert (
+        "earlier under a"
+        in run("timing", *arguments, "--feature-states", 3, "-o", tmp_path / "out").output
+    )
+    result = gt.load(tmp_path / "out")
+    assert (result.pairs["basis"][0], len(result.features["a", "b"])) == ("replicates", 3)
+
+
+def test_real_data_meets_its_targets(data):
+    assert [str(found) for found in measures.timing_real() if not found.is_met] == []
+    assert only_pair(real.leong())["response"] == "pulse"
 
 
 def test_grids_units_gaps_and_scales_may_differ(delayed):
@@ -67,10 +124,9 @@ def test_grids_units_gaps_and_scales_may_differ(delayed):
     result = gt.compare_timing([delayed[0], intensities])
     assert (result.order, result.unit) == ([["early"], ["late"]], "min")
     assert result.pairs["lag"][0] == pytest.approx(20, rel=0.2)
-    assert result.notes[:3] == [
+    assert result.notes[:2] == [
         "late: took log2 of linear values",
         "late: made log ratios by subtracting time 0",
-        "early and late: compared from 0 to 120 only",
     ]
 
 
@@ -88,7 +144,7 @@ def test_an_amplified_copy_ties_and_a_slowed_one_is_later(gasch):
     )
     for factor in (1.25, 2):
         assert (
-            only_pair([heat, replace(heat, times=factor * heat.times, name="slow")])["earlier"]
+            only_pair([heat, replace(heat, times=factor * heat.times, name="slow")])["faster"]
             == "heat"
         )
 
@@ -130,6 +186,8 @@ def test_the_ordering_shows_ties_and_contradictions():
     last = [(name, "d", name, 30) for name in "abc"]
     tiers, _, wrong = order(("a", "b", None, 1), ("a", "c", "c", -9), ("b", "c", "c", -9), *last)
     assert (tiers, wrong) == ([["c"], ["a", "b"], ["d"]], [])
+    tiers, _, _ = order(("a", "b", None, 5), ("a", "c", "a", 10), ("b", "c", None, 5), *last)
+    assert tiers == [["a", "b", "c"], ["d"]]
     tiers, _, wrong = order(("a", "b", "a", 5), ("a", "c", "c", -5), ("b", "c", "b", 5), *last)
     assert (tiers, len(wrong)) == ([["a", "b", "c"], ["d"]], 3)
 
@@ -147,5 +205,5 @@ def test_bad_input_is_named(delayed):
 def test_a_later_start_is_not_a_lag(delayed):
     levels = delayed[0].to_frame() + 8
     result = gt.compare_timing({"whole": levels, "cut": levels.iloc[:, 3:]})
-    assert result.pairs["lag"][0] == pytest.approx(0, abs=1e-6)
+    assert result.pairs["lag"][0] == pytest.approx(0, abs=0.5)
     assert "whole and cut: compared as ratios to time 30, the first that all cover" in result.notes

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import click
 
-_ARGUMENT = re.compile(r"""(?<![\w-])([a-z_]+)=("[^"\s]*"|'[^']*'|\w[\w.]*)?""")
+_ARGUMENT = re.compile(r"""(?<![\w-])([a-z_]+)=("[^"\s]*"|'[^']*'|\w[\w.]*|\[\])?""")
 
 
 def with_flags(message: str, command: click.Command) -> str:
@@ -19,7 +19,7 @@ def with_flags(message: str, command: click.Command) -> str:
     def as_flag(match: re.Match[str]) -> str:
         flag = "--" + match[1].replace("_", "-")
         value = (match[2] or "").strip("\"'")
-        value = value and shlex.quote(value)
+        value = "''" if value == "[]" else value and shlex.quote(value)
         if flag not in flags:
             return match[0]
         return flag if value in ("", "True") else f"{flag} {value}"

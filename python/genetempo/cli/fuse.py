@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 
 import genetempo as gt
-from genetempo._typing import FusionMethod, Imputation
+from genetempo._typing import FusionMethod, Imputation, Selection
 from genetempo.cli.options import (
     DATA,
     INPUT,
@@ -26,16 +26,12 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=DATA)
 @click.option(
-    "--alpha",
-    type=float,
-    default=0.05,
-    show_default=True,
-    help="Select genes whose consensus p-value is below this.",
+    "--fdr", type=float, help="Select genes at this false discovery rate; by default 0.05."
 )
+@click.option("--alpha", type=float, help="Select genes whose p-value is below this instead.")
 @click.option(
     "--top", type=CountOrFraction(), help="Select this many genes instead: 200, 0.05 or 5%."
 )
-@click.option("--fdr", type=float, help="Select by this false discovery rate instead.")
 @click.option("--genes", type=INPUT, help="Select the genes listed in this file instead.")
 @click.option(
     "--method",
@@ -44,6 +40,19 @@ if TYPE_CHECKING:
     show_default=True,
     help="How to merge; chain is the published method.",
 )
+@click.option(
+    "--selection",
+    type=click.Choice(get_args(Selection)),
+    help="Test the genes' agreement, the default; or their variance, as the chain does.",
+)
+@click.option("--reference", metavar="NAME", help="The experiment whose clock the fusion has.")
+@click.option(
+    "--dependent",
+    metavar="NAME,NAME",
+    multiple=True,
+    help="Experiments of the same samples, which count once; '' for none. By default recognised.",
+)
+@click.option("--keep-all", is_flag=True, help="Keep an experiment that agrees with no other.")
 @click.option(
     "--period",
     "periods",
@@ -87,11 +96,15 @@ if TYPE_CHECKING:
 @running()
 def fuse(
     files: tuple[Path, ...],
-    alpha: float,
+    alpha: float | None,
     top: float | None,
     genes: Path | None,
     fdr: float | None,
     method: FusionMethod,
+    selection: Selection | None,
+    reference: str | None,
+    dependent: tuple[str, ...],
+    keep_all: bool,
     periods: dict[str, Any],
     pvalues: Path | None,
     min_experiments: int | None,
@@ -106,7 +119,7 @@ def fuse(
     threads: int | None,
     **how_to_read: Any,
 ) -> None:
-    """Fuse experiments into one profile per regulated gene.
+    """Fuse experiments into one profile per gene that they agree on.
 
     Each file holds a row per gene and a column per time, and is named after its experiment.
 
@@ -131,6 +144,10 @@ def fuse(
             genes=read_genes(genes) if genes else None,
             fdr=fdr,
             method=method,
+            selection=selection,
+            reference=reference,
+            dependent=[names.split(",") for names in dependent if names] if dependent else None,
+            keep_all=keep_all,
             periods=usual | named if periods else None,
             pvalues=gt.read_pvalues(pvalues) if pvalues else None,
             min_experiments=min_experiments,

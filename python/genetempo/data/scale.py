@@ -76,6 +76,8 @@ def _varies_with_level(values: Floats) -> bool | None:
 def _small_scale(values: Floats, observed: Floats) -> Scale:
     """For values from 0 to `_LARGEST_LOG`, which could be either."""
     low, middle, high = np.quantile(observed, [0.01, 0.5, 0.99])
+    if high < 1 and high > 4 * middle:
+        return "linear"
     if low > 0 and 0.8 < middle < 1.25 and high - middle > 1.2 * (middle - low):
         return "linear"
     # Log intensities lie well above 0, however skewed they are.

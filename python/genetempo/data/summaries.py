@@ -51,3 +51,8 @@ def zscore(values: Floats, of: Floats | None = None) -> Floats:
         centred = of - highest - mean
     scores: Floats = centred / np.where(deviation > 0, deviation, np.nan)
     return scores
+
+
+def unit_rows(rows: Floats) -> Floats:
+    """Each row at length 1; one of zeros stays so."""
+    return np.asarray(rows / np.sqrt(np.einsum("gt,gt->g", rows, rows) + 1e-18)[:, None])

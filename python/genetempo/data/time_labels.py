@@ -214,6 +214,7 @@ class _Header:
             times[sample.experiment].append(sample.time)
         are_bare = all(not x.before and not x.span.lead.strip("x") for x in found.values())
         is_trusted = trust_numbers or design.mark > Mark.NAMED or (are_bare and len(times) == 1)
+        self._refuse_misreadings(design, times)
         timed = {
             name
             for name, own in times.items()
@@ -226,6 +227,15 @@ class _Header:
             return None
         lone = {c: s for c, s in design.samples.items() if len(set(times[s.experiment])) == 1}
         return design._replace(samples=dict(sorted((kept | lone).items())))
+
+    def _refuse_misreadings(self, design: Design, times: dict[str, list[float]]) -> None:
+        names = {name.lower().replace(".", "") for name in times}
+        if names >= {"am", "pm"} or (names >= {"e", "p"} and design.mark == Mark.GLUED):
+            shown = examples([self.spelled[column] for column in design.samples], 4)
+            raise ValueError(
+                f"the columns ({shown}) are on two clocks ({' and '.join(times)}); "
+                f"give each its time since the start, or {_USE_A_SHEET}"
+            )
 
     def _refuse_lone(self, design: Design, times: dict[str, list[float]]) -> None:
         for column, sample in design.samples.items():

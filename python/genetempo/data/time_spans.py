@@ -74,7 +74,10 @@ def _span(match: re.Match[str]) -> Span:
         # The D of "Day15 D" is a replicate.
         unit, end = "", match.end("number")
     parts: tuple[tuple[str, str], ...] = ((match["number"], unit),)
-    start = match.start()
+    start, joint = match.start(), match["joint"]
+    if len(lead) == 1 and unit and joint[:1] in ("_", " ", "."):
+        # The H of H_2h is a condition, since the time has a unit of its own.
+        start, lead, joint = match.end("lead") + 1, "", joint[1:]
     if match["date"]:
         mark, parts = Mark.DATE, ((match["date"], ""),)
     elif match["hours"]:
@@ -91,7 +94,7 @@ def _span(match: re.Match[str]) -> Span:
     else:
         is_glued = not match["joint"] and match.string[start - 1 : start].isalpha()
         mark = Mark.GLUED if is_glued else Mark.FREE
-    return Span(start, end, mark, parts, match["joint"], lead)
+    return Span(start, end, mark, parts, joint, lead)
 
 
 def seconds_of(unit: str) -> int:

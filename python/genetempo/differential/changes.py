@@ -68,13 +68,11 @@ def _test(courses: list[TimeCourse], notes: list[Note]) -> tuple[pd.DataFrame, s
         courses, trimmed = _over_shared_times(courses)
         notes += trimmed
     test = profile_test(Samples.of(courses))
-    shared = (test.times >= max(c.times[0] for c in courses)) & (
-        test.times <= min(c.times[-1] for c in courses)
-    )
-    by_time, times = np.ascontiguousarray(test.profiles.T[shared]), test.times[shared]
-    amplitude = np.ptp(by_time, axis=0)
+    by_time, gaps = np.ascontiguousarray(test.profiles.T), np.isnan(test.profiles.T)
+    amplitude = np.fmax.reduce(by_time) - np.fmin.reduce(by_time)
     peak, trough = (
-        times[at] + 0 * amplitude for at in (by_time.argmax(axis=0), by_time.argmin(axis=0))
+        test.times[np.where(gaps, -np.inf, sign * by_time).argmax(axis=0)] + 0 * amplitude
+        for sign in (1, -1)
     )
     if len(courses) == 2:
         # The model's profile is the second's less the first's.

@@ -10,12 +10,14 @@ import numpy as np
 
 from genetempo.differential.table import (
     GeneTests,
+    check_fdr,
     course_notes,
     gene_table,
     matched,
     with_selection,
 )
 from genetempo.preprocess.experiments import MIN_SHARED, as_course
+from genetempo.results.notes import Note
 from genetempo.results.result import notes_of, recorded
 from genetempo.stats.cosinor import drift_degree, rhythm_test, wave_columns, window
 from genetempo.stats.fdr import false_discovery_rates
@@ -31,7 +33,6 @@ if TYPE_CHECKING:
     from genetempo.data.course import TimeCourse
     from genetempo.data.renaming import Ids
     from genetempo.preprocess.experiments import Course, Courses
-    from genetempo.results.notes import Note
 
 _DRIFTS = ("a constant level", "a linear drift", "a quadratic drift", "a cubic drift")
 
@@ -83,6 +84,13 @@ def _period(courses: list[TimeCourse], given: float | None) -> tuple[float, list
                 f"the samples cover {span:g}, under half of the period, {given:g}; is that in "
                 "the unit of the times?"
             )
+        # The phases of uneven times tell shorter periods apart.
+        step = max(np.diff(c.times).min(initial=np.inf if len(c.times) > 1 else 0) for c in courses)
+        if given < 2 * step:
+            raise ValueError(
+                f"samples {step:g} apart cannot show a period of {given:g}; is that in the "
+                "unit of the times?"
+            )
         return float(given), []
     try:
         period, note = find_period(courses[0])
@@ -133,6 +141,11 @@ def _test(
 ) -> pd.DataFrame:
     period, found = _period(courses, given)
     notes = course_notes(courses) + notes + found
+    check_fdr(fdr)
+    if min(window(course.times) for course in courses) < 1.5 * period:
+        text = "the samples cover about one cycle, in which a steady drift passes for a rhythm"
+        is_one_series = not all(course._measured.are_replicated for course in courses)
+        notes.append(Note(text, "single_cycle", "warning" if is_one_series else "info"))
     if len(courses) == 2:
         return _compare(courses, period, fdr, notes)
     fit = rhythm_test(Samples.of(courses), period)

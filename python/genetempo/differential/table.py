@@ -94,7 +94,11 @@ def gene_table(
     return table
 
 
-def with_selection(table: pd.DataFrame, fdr: float) -> pd.DataFrame:
+def check_fdr(fdr: float) -> None:
     if not (isinstance(fdr, int | float) and 0 < fdr <= 1):
         raise ValueError(f"fdr must be above 0 and at most 1, not {fdr!r}")
+
+
+def with_selection(table: pd.DataFrame, fdr: float) -> pd.DataFrame:
+    check_fdr(fdr)
     return table.assign(selected=table["qvalue"] < fdr)

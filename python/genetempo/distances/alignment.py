@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from genetempo._typing import DtwOptions
 from genetempo.data.course import TimeCourse
 from genetempo.data.frames import check_same_genes, is_counted, is_course_frame, reordered, row_ids
-from genetempo.data.summaries import group_means
+from genetempo.data.summaries import group_means, zscore
 from genetempo.kernels import warping
 from genetempo.kernels.warping import Alignment
 from genetempo.preprocess.experiments import (
@@ -21,6 +22,7 @@ from genetempo.preprocess.experiments import (
     with_matching_ids,
 )
 from genetempo.results.result import Result, recorded
+from genetempo.stats.alignability import alignment_pvalue
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -30,6 +32,8 @@ if TYPE_CHECKING:
 
     from genetempo._typing import Floats, Indices, Tables
     from genetempo.data.renaming import Ids
+
+_TESTED_GENES = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,6 +64,20 @@ class CourseAlignment(Result):
     def times(self) -> Floats:
         """L x 2, the matched times."""
         return np.column_stack([self.a.times[self.path[:, 0]], self.b.times[self.path[:, 1]]])
+
+    @cached_property
+    def pvalue(self) -> float:
+        """Whether the most variable genes' profiles align better than shuffled ones, as in `fuse`.
+
+        It concerns the two courses, and no option of this alignment.
+        """
+        a, b = (course.logged().select(self.genes).values for course in (self.a, self.b))
+        spreads = [
+            np.nan_to_num(np.fmax.reduce(own, axis=1) - np.fmin.reduce(own, axis=1))
+            for own in (a, b)
+        ]
+        rows = np.argsort(-spreads[0] * spreads[1], kind="stable")[:_TESTED_GENES]
+        return alignment_pvalue(np.nan_to_num(zscore(a[rows])), np.nan_to_num(zscore(b[rows])))
 
     @property
     def lag(self) -> float:

@@ -34,6 +34,13 @@ class Chain:
         return np.array([weights.sum() / len(self.times) for weights in self.weights])
 
     @property
+    def time_maps(self) -> list[Floats]:
+        return [
+            self.times @ weights.T / np.maximum(weights.sum(axis=1), 1e-300)
+            for weights in self.weights
+        ]
+
+    @property
     def outside(self) -> list[int]:
         return [0] * len(self.weights)
 

@@ -11,14 +11,14 @@ from scipy import special
 
 from genetempo.data.gene_ids import ABSENT, GeneIndex, as_gene_list, examples
 from genetempo.kernels.aggregation import aggregation_trace
-from genetempo.kernels.arguments import as_floats, as_seed
+from genetempo.kernels.arguments import as_floats
 from genetempo.kernels.permutation import periodicity_test, regulation_test
 from genetempo.results.progress import counted
 from genetempo.stats.calibration import calibrate
 from genetempo.stats.fdr import false_discovery_rates
 
 if TYPE_CHECKING:
-    from genetempo._typing import Floats, Seed
+    from genetempo._typing import Floats
     from genetempo.fusion.preparation import Prepared
 
 
@@ -55,15 +55,18 @@ def weigh(
     periods: list[float] | None,
     pvalues: pd.DataFrame | None,
     alpha: float,
-    rng: Seed,
+    seed: int,
     threads: int | None,
     progress: bool,
 ) -> Evidence:
     genes = pd.Index(prepared.genes, name="gene")[prepared.tested]
     columns = {} if pvalues is None else _own_pvalues(pvalues, genes)
-    seed, strength, peaks = as_seed(rng), np.zeros(len(genes)), {}
+    strength, peaks = np.zeros(len(genes)), {}
     for index in counted(range(len(names)), "tests", progress):
-        name, values = names[index], prepared.values[index][prepared.tested]
+        name, values = (
+            names[index],
+            (prepared.values[index] * prepared.shrinkage[index][:, None])[prepared.tested],
+        )
         # Streams are keyed by name, so the order of the experiments does not change a p-value.
         stream = np.random.default_rng([seed, *name.encode(errors="replace")])
         variances = np.nan_to_num(values.var(axis=1))

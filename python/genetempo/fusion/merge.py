@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
-from genetempo.data.summaries import zscore
-
 if TYPE_CHECKING:
     from genetempo._typing import Floats
 
@@ -26,6 +24,10 @@ class Merge(Protocol):
 
     @property
     def times(self) -> Floats: ...
+
+    @property
+    def time_maps(self) -> list[Floats]:
+        """Each experiment's times on the fused clock."""
 
     @property
     def order(self) -> list[int]: ...
@@ -61,14 +63,25 @@ def nearest_chain(distances: Floats) -> list[int]:
     return chain
 
 
-def agreement(aligned: list[Floats]) -> Floats:
-    """Per experiment, the mean correlation of its genes with the plain mean of the others."""
+def correlations(aligned: list[Floats]) -> Floats:
+    """Experiments x genes: each profile's correlation with the plain mean of the others."""
     total = sum(np.nan_to_num(own) for own in aligned)
     count = sum(np.isfinite(own).astype(int) for own in aligned)
+    inverse = 1 / np.where(count > 1, count - 1, np.nan)
 
-    def with_the_rest(own: Floats) -> float:
-        rest = (total - own) / np.where(count > 1, count - 1, np.nan)
-        products = zscore(own + 0 * rest) * zscore(rest)
-        return float(np.nanmean(products)) if np.isfinite(products).any() else np.nan
+    def with_the_rest(own: Floats) -> Floats:
+        rest = (total - own) * inverse
+        shared = np.isfinite(rest)
+        points, a, b = shared.sum(axis=1), np.where(shared, own, 0), np.where(shared, rest, 0)
+        means = a.sum(axis=1) / points.clip(1), b.sum(axis=1) / points.clip(1)
+        covariance = np.einsum("gt,gt->g", a, b) - points * means[0] * means[1]
+        variances = np.prod(
+            [
+                np.einsum("gt,gt->g", x, x) - points * m**2
+                for x, m in zip((a, b), means, strict=True)
+            ],
+            axis=0,
+        )
+        return np.asarray(covariance / np.sqrt(np.where(variances > 1e-18, variances, np.nan)))
 
     return np.array([with_the_rest(own) for own in aligned])

@@ -1,7 +1,11 @@
-"""Places every experiment's time points on one clock, by realigning each to the others' consensus.
+"""Places every experiment's times on the clock of one of them, the reference.
 
-The clock is that of the most typical experiment, and positions on it count that experiment's
-sampling steps. Ends are open, so an experiment may start earlier or go on longer than the others.
+The model: an experiment sees the common profiles at start + pace x its own time, bent a little, up
+to a level per gene and noise. Each in turn is fitted to the smoothed consensus of the others: first
+the best straight line, then the best bend of it. Ends are open, so an experiment may start earlier
+or go on longer than the rest. Positions count the reference's sampling steps.
+
+The three parameters are priors. The other constants set the resolution of the search.
 """
 
 from __future__ import annotations
@@ -11,55 +15,29 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from genetempo.kernels.warping import bend
+from genetempo.stats.clock import Clock
+
 if TYPE_CHECKING:
     from genetempo._typing import Floats, Indices, Mask
 
-TICKS = 4
-"""Places per sampling step."""
-_SMOOTHING_STEPS = 1.5
-_SWEEPS = 2
-# A point is expected to hold this much of the consensus; a worse match counts against a place.
-_EXPECTED_SLOPE = 0.7
-# The cost of stopping or doubling the pace for a step, as a share of a point's variance.
-_STIFFNESS = 0.5
-_BAND_STEPS = 3
-# The shares of the evidence that it takes to run at twice or half the reference's pace, and to
-# start half its length away.
-_PACE_PRIOR, _START_PRIOR = 0.3, 0.25
-_LEAST_VARIANCE = 0.1
-# Sampling more uneven than this, as on a log scale, keeps its spacing in the fused axis.
-_MOST_UNEVEN = 3
+SMOOTHNESS = 1.5
+"""The steps over which a profile stays alike: people sample a few times per feature."""
+ODDNESS = 0.3
+"""The share of the best evidence that it takes to prefer twice or half the reference's pace, or a
+start half its length away. It decides between the cycles of a periodic process."""
+STIFFNESS = 0.5
+"""What stopping or doubling the pace for a step costs, as a share of a point's variance."""
+
+_TICKS = 4
+_BAND = np.arange(-3 * _TICKS, 3 * _TICKS + 1)
+_MOST_PACES = 30
 
 
-def _likeness(steps: Floats) -> Floats:
-    """The prior covariance of a profile this many steps apart: a Matern 5/2 kernel."""
-    gap = steps * 5**0.5 / _SMOOTHING_STEPS
+def _matern(steps: Floats) -> Floats:
+    gap = steps * 5**0.5 / SMOOTHNESS
     kernel: Floats = (1 + gap + gap**2 / 3) * np.exp(-gap)
     return kernel
-
-
-def smoothness(positions: Floats) -> Floats:
-    """The prior covariance of a profile between every two positions."""
-    return _likeness(np.abs(positions[:, None] - positions))
-
-
-class Clock:
-    """Converts between times and positions, going on past the ends at the last steps' length."""
-
-    def __init__(self, times: Floats) -> None:
-        steps = np.diff(times)
-        if steps.max() <= _MOST_UNEVEN * steps.min():
-            times = np.linspace(times[0], times[-1], len(times))
-        far, last = 1e6, len(times) - 1
-        before, after = times[1] - times[0], times[-1] - times[-2]
-        self._times = np.r_[times[0] - far * before, times, times[-1] + far * after]
-        self._positions = np.r_[-far, np.arange(len(times)), last + far]
-
-    def time(self, positions: Floats) -> Floats:
-        return np.interp(positions, self._positions, self._times).round(9)
-
-    def ticks(self, times: Floats) -> Indices:
-        return np.rint(TICKS * np.interp(times, self._times, self._positions)).astype(np.intp)
 
 
 @dataclass(frozen=True)
@@ -82,158 +60,146 @@ class _Consensus:
         after = max(ticks[-1] + 1 - self.first - len(self.weights), 0)
         if before or after:
             self.sums = np.pad(self.sums, ((before, after), (0, 0)))
-            self.weights, self.first = np.pad(self.weights, (before, after)), self.first - before
+            self.weights = np.pad(self.weights, (before, after))
+            self.first -= before
         places, points = np.unique(ticks - self.first, return_inverse=True)
         shares = weight * (points == np.arange(len(places))[:, None])
         self.sums[places] += shares @ scores.T
         self.weights[places] += shares.sum(axis=1)
 
     def profiles(self) -> tuple[int, Floats]:
-        """The first tick with data, and the smoothed profiles from there on, ticks x genes."""
+        """The first tick with data, and the posterior profiles from there on, ticks x genes."""
         held = np.flatnonzero(self.weights > 1e-9)
         ticks = np.arange(held[0], held[-1] + 1)
-        kernel = _likeness((ticks - held[0]) / TICKS)[np.abs(ticks - held[:, None])]
+        kernel = _matern((ticks - held[0]) / _TICKS)[np.abs(ticks - held[:, None])]
         system = kernel[:, held - held[0]] + np.diag(1 / self.weights[held])
-        means = self.sums[held] / self.weights[held, None]
-        return self.first + int(held[0]), np.linalg.solve(system, kernel).T @ means
+        smoother = np.linalg.solve(system, kernel).T / self.weights[held]
+        return self.first + int(held[0]), smoother @ self.sums[held]
+
+
+def _ticks(clock: Clock, times: Floats) -> Indices:
+    return np.rint(_TICKS * clock.position(times)).astype(np.intp)
 
 
 class _Fit:
-    """One experiment against the consensus of the others."""
+    """One experiment against the consensus of the others, through their products over genes."""
 
     def __init__(self, scores: Floats, times: Floats, clock: Clock, consensus: _Consensus) -> None:
-        self.scores, self.times, self.clock = scores, times, clock
-        self.first, self.profiles = consensus.profiles()
+        self.times, self.clock = times, clock
+        self.first, profiles = consensus.profiles()
+        self.length, genes = profiles.shape
+        self.matches = (profiles @ scores).T / genes
+        self.own = scores.T @ scores / genes
+        self.gram = profiles @ profiles.T / genes
 
     def _inside(self, ticks: Indices) -> Mask:
-        return (ticks >= self.first) & (ticks < self.first + len(self.profiles))
+        return np.asarray((ticks >= self.first) & (ticks < self.first + self.length))
+
+    def _nearest(self, ticks: Indices) -> Indices:
+        return np.clip(ticks - self.first, 0, self.length - 1)
+
+    def _correlation(self, ticks: Indices, counted: Mask) -> Floats:
+        """Per column of ticks. Both sides are centred on the counted points."""
+        # Every other tick is fine enough for a line that is bent afterwards.
+        matches, gram = self.matches[:, ::2], self.gram[::2, ::2]
+        at, placements = np.minimum((self._nearest(ticks) + 1) // 2, len(gram) - 1), ticks.shape[1]
+        weights, count = counted.astype(float), np.maximum(counted.sum(axis=0), 1)
+        cells = (at + len(gram) * np.arange(placements)).ravel()
+        visits = np.bincount(cells, weights.ravel(), placements * len(gram)).reshape(placements, -1)
+        paired = matches[np.arange(len(at))[:, None], at] - matches @ visits.T / count
+        variance = visits @ gram.diagonal() - np.einsum("pl,pl->p", visits @ gram, visits) / count
+        # Without a floor, the least drift within a quiet stretch could explain anything.
+        variance += count * gram.diagonal().mean() / 10
+        own = self.own.diagonal()[:, None] - self.own @ weights / count
+        covariance, own_variance = (np.einsum("tp,tp->p", part, weights) for part in (paired, own))
+        return np.asarray(covariance / np.sqrt(np.maximum(variance * own_variance, 1e-18)))
 
     def _evidence(self, ticks: Indices) -> Floats:
-        """Per column of ticks, the log-likelihood ratio of the correlation with the consensus.
+        """The log-likelihood ratio of the correlation with the consensus.
 
         Points beyond it are either left out or matched to its ends, whichever fits better: a cycle
         moves on there, and a response that happens once stays much as it was.
         """
-        # Every other tick is fine enough for a placement that is bent afterwards.
-        profiles, placements = self.profiles[::2], ticks.shape[1]
-        length = len(profiles)
-        at = np.clip((ticks - self.first + 1) // 2, 0, length - 1)
-        matches, own = self.scores.T @ profiles.T, self.scores.T @ self.scores
-        gram, matched = profiles @ profiles.T, matches[np.arange(len(at))[:, None], at]
-        cells = (at + length * np.arange(placements)).ravel()
-
-        def of(counted: Floats) -> Floats:
-            # Both sides are centred on the counted points, since z-scores depend on the window.
-            count = counted.sum(axis=0)
-            visits = np.bincount(cells, counted.ravel(), placements * length).reshape(-1, length)
-            paired = np.einsum("tp,tp->p", matched, counted)
-            covariance = paired - np.einsum("tp,tp->p", matches @ visits.T, counted) / count
-            variance = (
-                visits @ gram.diagonal() - np.einsum("pl,pl->p", visits @ gram, visits) / count
+        ratios = []
+        for counted in (self._inside(ticks), np.ones(ticks.shape, bool)):
+            r = self._correlation(ticks, counted)
+            ratios.append(
+                (1 - counted.sum(axis=0)) * np.sign(r) * np.log1p(-np.minimum(r**2, 0.99))
             )
-            # Without this floor the least drift within a quiet stretch could explain anything.
-            variance += _LEAST_VARIANCE * count * gram.diagonal().mean()
-            own_variance = (
-                own.diagonal() @ counted - np.einsum("tp,tp->p", own @ counted, counted) / count
-            )
-            r = covariance / np.sqrt(np.maximum(variance * own_variance, 1e-18))
-            evidence: Floats = -(count - 1) * np.sign(r) * np.log1p(-np.minimum(r**2, 0.99))
-            return evidence
-
-        return np.maximum(of(self._inside(ticks).astype(float)), of(np.ones(ticks.shape)))
+        return np.asarray(np.maximum(*ratios))
 
     def straight(self) -> tuple[Indices, float]:
-        """The best start and constant pace."""
-        ends = self.clock.time(np.array([self.first, self.first + len(self.profiles)]) / TICKS)
+        """The best start and pace, from a third to twice the pace that makes the spans equal."""
+        ends = self.clock.time(np.array([self.first, self.first + self.length]) / _TICKS)
         elapsed, same_span = self.times - self.times[0], np.ptp(ends) / np.ptp(self.times)
-        slowest, fastest = np.log2(min(same_span / 3, 0.67)), np.log2(max(2 * same_span, 1.5))
-        step = max(0.125, (fastest - slowest) / 30)
+        slowest, fastest = np.log2(min(same_span / 3, 2 / 3)), np.log2(max(2 * same_span, 3 / 2))
+        step = max(1 / 8, (fastest - slowest) / _MOST_PACES)
         paces = 2 ** (step * np.arange(np.floor(slowest / step), np.ceil(fastest / step) + 1))
-        stride = max(2, len(elapsed) // 6)
-        offsets = stride * np.arange(-3 * len(elapsed) // stride, len(self.profiles) // stride + 1)
-        starts = self.clock.time((self.first + offsets) / TICKS)
-        ticks = self.clock.ticks(starts + paces[:, None] * elapsed[:, None, None])
+        stride = max(2, self.length // 40)
+        offsets = stride * np.arange(-self.length // stride, self.length // stride + 1)
+        starts = self.clock.time((self.first + offsets) / _TICKS)
+        ticks = _ticks(self.clock, starts + paces[:, None] * elapsed[:, None, None])
         ticks, paces = ticks.reshape(len(elapsed), -1), paces.repeat(len(starts))
-        # A placement that mostly misses the others is no evidence, and would stretch the clock.
+        # A line that mostly misses the others is no evidence, and would stretch the clock.
         fits = 4 * self._inside(ticks).sum(axis=0) >= len(elapsed)
-        fits &= ticks[-1] - ticks[0] <= 4 * max(len(self.profiles), TICKS * len(elapsed))
+        fits &= ticks[-1] - ticks[0] <= 4 * max(self.length, _TICKS * len(elapsed))
         ticks, paces = ticks[:, fits], paces[fits]
         evidence = self._evidence(ticks)
-        lateness = 2 * np.abs(ticks[0]) / len(self.profiles)
-        oddness = _PACE_PRIOR * np.abs(np.log2(paces)).clip(max=1) + _START_PRIOR * lateness.clip(
-            max=1
-        )
-        best = np.argmax(evidence - oddness * evidence.max().clip(0.1))
+        oddness = np.abs([np.log2(paces), 2 * ticks[0] / self.length]).clip(max=1).sum(axis=0)
+        best = np.argmax(evidence - ODDNESS * oddness * evidence.max().clip(0.1))
         return ticks[:, best], float(paces[best])
 
-    def _centred(self, ticks: Indices) -> Floats:
-        at = np.clip(ticks - self.first, 0, len(self.profiles) - 1)[self._inside(ticks)]
-        centred: Floats = self.profiles - (self.profiles[at].mean(axis=0) if len(at) > 1 else 0.0)
-        return centred
-
     def _gains(self, around: Indices, ticks: Indices) -> Floats:
-        """How well each point matches each of its `ticks`. Beyond the consensus is never a loss."""
-        profiles = self._centred(around)
+        """The fall in each point's squared error at each of its `ticks`."""
+        visited = self._nearest(around)[self._inside(around)]
+        level = np.bincount(visited, minlength=self.length) / max(len(visited), 2)
+        centred = self.gram.diagonal() - 2 * self.gram @ level + level @ self.gram @ level
         # Columns of equal size, or the points would all crowd where the response is strongest.
-        sizes = np.maximum(np.sqrt((profiles**2).mean(axis=1)), 1e-9)
-        expected = _EXPECTED_SLOPE * np.median(sizes)
-        matches = (profiles @ self.scores / sizes[:, None]).T / len(self.scores)
-        nearest = np.clip(ticks - self.first, 0, len(sizes) - 1)
-        gains = 2 * expected * matches[np.arange(len(ticks))[:, None], nearest] - expected**2
-        return np.asarray(np.where(self._inside(ticks), gains, np.maximum(gains - expected**2, 0)))
+        matches = (self.matches - (self.matches @ level)[:, None]) / np.sqrt(centred.clip(1e-18))
+        rows = np.arange(len(ticks))
+        usual = (
+            max(np.median(matches[rows, self._nearest(around)][self._inside(around)]), 0.05)
+            if len(visited)
+            else 0.05
+        )
+        gains = 2 * usual * matches[rows[:, None], self._nearest(ticks)] - usual**2
+        # Beyond the consensus is never a loss, and a gain only for a better match than the usual.
+        return np.asarray(np.where(self._inside(ticks), gains, np.maximum(gains - usual**2, 0)))
 
     def bent(self, around: Indices, pace: float) -> Indices:
         """The best monotone placement near `around`, paying for each change of pace."""
-        band = np.arange(-_BAND_STEPS * TICKS, _BAND_STEPS * TICKS + 1)
-        ticks = around[:, None] + band
-        at, gains = self.clock.time(ticks / TICKS), self._gains(around, ticks)
-        expected = (pace * np.diff(self.times))[:, None, None]
-        jumps, tick = at[1:, None, :] - at[:-1, :, None], np.diff(at[1:, :2])[..., None]
-        bends = _STIFFNESS * (jumps - expected) ** 2 / (expected * (expected + tick))
-        totals, choices = gains[0] - 1e-9 * np.abs(band), []
-        for cost, gain in zip(np.where(jumps >= 0, bends, np.inf), gains[1:], strict=True):
-            arrivals = totals[:, None] - cost
-            choices.append(arrivals.argmax(axis=0))
-            totals = arrivals.max(axis=0) + gain
-        path = [totals.argmax()]
-        for choice in reversed(choices):
-            path.append(choice[path[-1]])
-        best: Indices = around + band[path[::-1]]
-        return best
+        ticks = around[:, None] + _BAND
+        times, expected = self.clock.time(ticks / _TICKS), pace * np.diff(self.times)
+        return np.asarray(
+            around + _BAND[bend(self._gains(around, ticks), times, expected, STIFFNESS)]
+        )
 
     def weight(self, ticks: Indices) -> float:
-        inside = self._inside(ticks)
-        predicted, seen = self._centred(ticks)[ticks[inside] - self.first], self.scores.T[inside]
-        size = max(np.linalg.norm(predicted) * np.linalg.norm(seen), 1e-300)
-        r = np.clip((predicted * seen).sum() / size, 0.1, 0.99)
+        r = self._correlation(ticks[:, None], self._inside(ticks[:, None]))[0].clip(0.1, 0.99)
         # The root tempers the weights: replicates predict each other's artefacts too.
         return float(np.sqrt(2 * r**2 / (1 - r**2)))
 
 
-def place(scores: list[Floats], times: list[Floats], distances: Floats) -> Placement:
-    """`scores` have no NaN. Experiments join the nearest first, and are then each realigned."""
-    reference = int(distances.sum(axis=1).argmin())
+def place(
+    scores: list[Floats], times: list[Floats], distances: Floats, reference: int
+) -> Placement:
+    """`scores` have no NaN. Experiments join the nearest first, and are then each fitted again."""
     clock, consensus = Clock(times[reference]), _Consensus(len(scores[0]))
-    ticks, paces = {reference: clock.ticks(times[reference])}, {}
-    weights = np.full(len(scores), 2.0)
+    ticks, weights = {reference: _ticks(clock, times[reference])}, np.full(len(scores), 2.0)
     consensus.add(scores[reference], ticks[reference], weights[reference])
-    while rest := [index for index in range(len(scores)) if index not in ticks]:
-        index = rest[distances[np.ix_(list(ticks), rest)].min(axis=0).argmin()]
+
+    def join(index: int) -> None:
         fit = _Fit(scores[index], times[index], clock, consensus)
-        straight, paces[index] = fit.straight()
-        ticks[index] = fit.bent(straight, paces[index])
+        if index != reference:
+            ticks[index] = fit.bent(*fit.straight())
         weights[index] = fit.weight(ticks[index])
         consensus.add(scores[index], ticks[index], weights[index])
-    for sweep in range(_SWEEPS):
-        for index in reversed(ticks):
-            consensus.add(scores[index], ticks[index], -weights[index])
-            fit = _Fit(scores[index], times[index], clock, consensus)
-            if index != reference:
-                if sweep == 0:
-                    ticks[index], paces[index] = fit.straight()
-                ticks[index] = fit.bent(ticks[index], paces[index])
-            weights[index] = fit.weight(ticks[index])
-            consensus.add(scores[index], ticks[index], weights[index])
-    return Placement(
-        clock, reference, [ticks[index] / TICKS for index in range(len(scores))], weights
-    )
+
+    while rest := [index for index in range(len(scores)) if index not in ticks]:
+        join(rest[distances[np.ix_(list(ticks), rest)].min(axis=0).argmin()])
+    for index in reversed(ticks):
+        consensus.add(scores[index], ticks[index], -weights[index])
+        join(index)
+    positions = [ticks[index] / _TICKS for index in range(len(scores))]
+    positions[reference] = clock.position(times[reference])
+    return Placement(clock, reference, positions, weights)

@@ -12,6 +12,7 @@ import pandas as pd
 
 from genetempo.data.gene_ids import ABSENT, all_genes
 from genetempo.data.scale import count_reliability
+from genetempo.data.summaries import zscore
 from genetempo.preprocess.experiments import no_common_genes
 from genetempo.preprocess.filtering import is_flat, is_sparse
 from genetempo.preprocess.imputation import fill
@@ -32,12 +33,22 @@ class Prepared:
     values: list[Floats]
     """Per experiment, a complete row for each gene, or a row of NaN."""
     times: list[Floats]
+    reliabilities: list[Floats]
+    """Per experiment and gene, the root of the share of its variance that replicates bear out."""
+    shrinkage: list[Floats]
+    """Per experiment and gene, what tempers low counts in the regulation test."""
     tested: Indices
     """The genes that enough experiments can use."""
     imputed: list[int]
     dropped: pd.DataFrame
     """A row for each gene that is not tested: an `experiment` that lacks it, and the `reason`."""
     notes: list[Note]
+
+    def scores(self, rows: Indices | slice) -> list[Floats]:
+        """The z-scores of these among the tested genes; 0 where an experiment lacks one."""
+        return [
+            np.nan_to_num(zscore(matrix[self.tested[rows]]), copy=False) for matrix in self.values
+        ]
 
 
 def _without_empty_times(course: TimeCourse) -> TimeCourse:
@@ -46,6 +57,13 @@ def _without_empty_times(course: TimeCourse) -> TimeCourse:
         raise ValueError(
             f"{course.name} has values at {(~empty).sum()} times; fusing needs {FEWEST_TIMES}. "
             "Leave it out"
+        )
+    steps = np.diff(course.times)
+    if steps.min() < 1e-7 * steps.sum():
+        close = course.times[steps.argmin() :][:2]
+        raise ValueError(
+            f"{course.name}: the times {close[0]:.12g} and {close[1]:.12g} are all but equal; "
+            "give replicates one time"
         )
     if not empty.any():
         return course
@@ -58,6 +76,15 @@ def _without_empty_times(course: TimeCourse) -> TimeCourse:
 def _faults(course: TimeCourse) -> Indices:
     """Per gene, its position in `_FAULTS`. Judged before normalising, which unflattens counts."""
     return np.select([is_sparse(course.values), is_flat(course.values)], [2, 3])
+
+
+def _reliability(logged: TimeCourse) -> Floats:
+    if not logged._measured.are_replicated:
+        return np.ones(len(logged.genes))
+    between = np.nan_to_num(
+        zscore(logged.measurements, of=logged._measured.by_sample(logged.values))
+    )
+    return np.asarray(np.sqrt((between**2).mean(axis=1)))
 
 
 def prepare(
@@ -86,15 +113,17 @@ def prepare(
         raise ValueError(f"no gene is usable in {fewest} experiments: {why}")
 
     kept = np.flatnonzero(uses)
-    matrices, imputed, notes = [], [], []
+    matrices, reliabilities, shrinkage, imputed, notes = [], [], [], [], []
     for course, own, at in zip(courses, own_faults, rows[:, kept], strict=True):
         logged = course.logged()
         values = np.where(own[:, None] == 0, logged.values, np.nan)
         imputed.append(int(np.isnan(values).sum() - np.count_nonzero(own) * len(course.times)))
         matrix = fill(values, course.times, imputation, threads)
-        if course.count_depths is not None:
-            # This tempers the regulation test alone, since the merge z-scores every gene.
-            matrix *= count_reliability(course.values, course.count_depths)[:, None]
+        depths = course.count_depths
+        shrinkage.append(
+            np.ones(len(at)) if depths is None else count_reliability(course.values, depths)[at]
+        )
+        reliabilities.append(_reliability(logged)[at])
         matrix = matrix[at]
         matrix[at == ABSENT] = np.nan
         matrices.append(matrix)
@@ -106,6 +135,8 @@ def prepare(
         genes=tuple(compress(genes, uses.tolist())),
         values=matrices,
         times=[course.times for course in courses],
+        reliabilities=reliabilities,
+        shrinkage=shrinkage,
         tested=np.flatnonzero(uses[kept] >= fewest),
         imputed=imputed,
         dropped=dropped,

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from genetempo.data.course import TimeCourse
 from genetempo.data.gene_ids import ABSENT, GeneIndex, as_gene_list
 from genetempo.data.summaries import zscore
 from genetempo.distances.pairwise import neighbors
+from genetempo.fusion.genes import folding
 from genetempo.kernels.arguments import as_count
 from genetempo.results.result import Result
 
@@ -38,12 +40,19 @@ class Fusion(Result):
 
     Attributes:
         course: The fused profiles, in SDs of each gene's own profile.
-        spread: The weighted SD of the experiments' values behind each fused point.
+        log2: The same in log2, about each gene's mean.
+        standard_error: That of `log2`.
+        spread: The weighted SD of the experiments' values behind each point of `course`.
+        genes: A row per selected gene, as `ranked`: `amplitude` (its range in log2), `peak_time`
+            with its 95% interval, how many experiments `support` it, `score` and `qvalue`. With
+            periods, the peak is within the reference's cycle.
         aligned: By name, each experiment's z-scores on the fused clock; NaN past its ends.
-        selection: A row per tested gene: `consensus`, `selected`, the consensus calibrated as a
-            `pvalue`, its `qvalue`, and `p_<name>` per experiment; with periods, also
-            `p_periodic_<name>` and `peak_<name>`.
-        ranked: The selected genes, most regulated first.
+        time_maps: By name, each experiment's times on the fused clock, indexed by its own.
+        reference: The experiment whose clock that is; None for the chain.
+        selection: A row per tested gene: `selected`, `pvalue`, `qvalue` and `score`; the paper's
+            `consensus` of the `p_<name>` of each experiment; the `agreement` statistic, if that
+            was tested; with periods, also `p_periodic_<name>` and `peak_<name>`.
+        ranked: The selected genes, highest score first.
         experiments: A row each: `weight` in the result; `agreement`, the mean correlation of its
             genes with the others' mean; `flipped`; and its `genes`, `times` and `imputed` cells.
         order: The experiments as a chain of nearest neighbours.
@@ -68,6 +77,12 @@ class Fusion(Result):
     method: FusionMethod
     rule: str
     _all_genes: AllGenes
+    # A fusion that release 0.1.0 stored has none of these.
+    log2: TimeCourse | None = None
+    standard_error: TimeCourse | None = None
+    genes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    time_maps: Mapping[str, pd.Series] = field(default_factory=dict)
+    reference: str | None = None
 
     @property
     def unit(self) -> str | None:
@@ -101,12 +116,27 @@ class Fusion(Result):
         others = np.flatnonzero(genes != template.genes[0])[:count]
         return pd.Series(found.distances[0, others], genes[others], name="distance")
 
+    def fold(self, period: float | None = None) -> TimeCourse:
+        """The profiles in SDs, averaged over their cycles onto times from 0 to the period.
+
+        The period is by default the reference's, if `fuse` was given periods.
+        """
+        if period is None and "period" in self.experiments:
+            periods = self.experiments["period"]
+            period = periods[self.reference] if self.reference else periods.median()
+        if not (isinstance(period, Real) and 0 < period <= 2 * np.ptp(self.course.times)):
+            raise ValueError(
+                f"folding needs a period above 0 and up to twice the fused course, not {period!r}"
+            )
+        phases, matrix = folding(self.course.times, float(period))
+        return replace(self.course, values=self.course.values @ matrix, times=phases)
+
     def to_frame(self) -> pd.DataFrame:
         """The fused profiles, genes x times."""
         return self.course.to_frame()
 
     def tables(self) -> Tables:
-        return {
+        tables = {
             "fused": self.to_frame(),
             "spread": self.spread.to_frame(),
             "selection": self.selection,
@@ -114,6 +144,17 @@ class Fusion(Result):
             "distances": self.distances[0],
             "dropped": self.dropped,
         }
+        if self.log2 is None or self.standard_error is None:
+            return tables
+        tables["genes"] = self.genes
+        tables["fused_log2"] = self.log2.to_frame()
+        tables["standard_error"] = self.standard_error.to_frame()
+        tables["time_maps"] = pd.concat(self.time_maps, names=["experiment"]).reset_index("time")
+        if "period" in self.experiments and self.experiments["period"].max() <= 2 * np.ptp(
+            self.course.times
+        ):
+            tables["folded"] = self.fold().to_frame()
+        return tables
 
     def _state(self) -> dict[str, Any]:
         # Every gene's profile is smaller than the model and data behind it, and outlives them.

@@ -1,8 +1,8 @@
-"""The default merge: each gene's most probable profile, given all its placed experiments.
+"""The default merge: the weighted mean of the placed experiments, less its noise.
 
-A profile on the common clock is Gaussian with covariance S, and an experiment sees it at its own
-positions, less its mean, plus noise of covariance N. Both are learnt from the selected genes by
-EM. S makes profiles lean on the shapes that genes share; N discounts bad arrays and experiments.
+Z-scores are about the mean of an experiment's own window, so each gets a level per gene too. The
+mean is then smoothed by the data alone: each of its principal shapes is shrunk by the share of it
+that one experiment has and the others lack.
 """
 
 from __future__ import annotations
@@ -13,9 +13,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from genetempo.distances.pairwise import pdist
 from genetempo.fusion.merge import Fused, nearest_chain
-from genetempo.fusion.placement import place, smoothness
+from genetempo.stats.clock import interpolation
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -24,226 +23,168 @@ if TYPE_CHECKING:
     from genetempo.fusion.placement import Placement
 
 _POINTS_PER_STEP = 2
+# A shape keeps at least this much, since one gene may truly have what the rest lack.
+_LEAST_KEPT = 0.5
 # Past the reference, the axis goes on while this share of the most weight anywhere covers it.
-_LEAST_COVER = 0.4
-# The weight of an experiment that agrees well enough to extend the axis like any other.
-_CONVINCING = 1.5
-_ROUNDS = 4
-# S and N are drawn towards plain smoothness and independent noise, as if by this many genes.
-_PRIOR_GENES = 10
-_MOST_NOISE_CORRELATION = 0.3
-# Smooth noise passes for signal in EM, so the noise is taken to be this much larger.
-_CAUTION = 2
-_UNUSUAL_GENES = 0.01
-_MOST_FITTED_GENES = 2000
+_LEAST_COVER = 0.25
 
 
-def _interpolation(at: Floats, grid: Floats) -> Floats:
-    """The matrix that takes values on an ascending grid to the points `at`."""
-    columns = np.arange(len(grid))
-    matrix: Floats = np.maximum(1 - np.abs(np.interp(at, grid, columns)[:, None] - columns), 0)
-    return matrix
-
-
-def _patterns(scores: list[Floats]) -> Iterator[tuple[Mask, Indices]]:
+def patterns(scores: list[Floats]) -> Iterator[tuple[Mask, Indices]]:
     """Each set of experiments that is all that some genes have, with those genes."""
     present = np.column_stack([np.isfinite(matrix[:, 0]) for matrix in scores])
     if present.all():
         yield present[0], np.arange(len(present))
         return
-    patterns, groups = np.unique(present, axis=0, return_inverse=True)
+    distinct, groups = np.unique(present, axis=0, return_inverse=True)
     genes = np.split(groups.argsort(kind="stable"), np.bincount(groups).cumsum()[:-1])
-    yield from zip(patterns, genes, strict=True)
+    yield from zip(distinct, genes, strict=True)
 
 
-@dataclass(frozen=True)
-class _Model:
-    views: list[Floats]
-    """Per experiment, its times x the grid."""
-    noises: list[Floats]
-    signal: Floats
-
-    @cached_property
-    def informations(self) -> Floats:
-        return np.array(
-            [
-                view.T @ np.linalg.solve(noise, view)
-                for view, noise in zip(self.views, self.noises, strict=True)
-            ]
-        )
-
-    def evidence(self, scores: list[Floats]) -> tuple[Floats, Floats]:
-        """Per gene, what its values say of its profile, and their squared size in noise units."""
-        information_vectors, sizes = (
-            np.zeros((len(scores[0]), len(self.signal))),
-            np.zeros(len(scores[0])),
-        )
-        for matrix, view, noise in zip(
-            map(np.nan_to_num, scores), self.views, self.noises, strict=True
-        ):
-            whitened = matrix @ np.linalg.inv(noise)
-            information_vectors += whitened @ view
-            sizes += (whitened * matrix).sum(axis=1)
-        return information_vectors, sizes
-
-    def improved(self, scores: list[Floats], smooth: Floats) -> _Model:
-        """One step of EM."""
-        (information_vectors, _), informations = self.evidence(scores), self.informations
-        means, covariances = np.empty_like(information_vectors), np.zeros_like(informations)
-        total_covariance = np.zeros_like(self.signal)
-        for present, genes in _patterns(scores):
-            covariance, _ = _posterior(self.signal, informations[present].sum(axis=0))
-            means[genes] = information_vectors[genes] @ covariance
-            covariances[present] += len(genes) * covariance
-            total_covariance += len(genes) * covariance
-        signal = (means.T @ means + total_covariance + _PRIOR_GENES * smooth) / (
-            len(means) + _PRIOR_GENES
-        )
-        noises = []
-        for matrix, view, covariance in zip(scores, self.views, covariances, strict=True):
-            residuals = (matrix - means @ view.T)[np.isfinite(matrix[:, 0])]
-            scatter = residuals.T @ residuals + view @ covariance @ view.T
-            usual = max(np.trace(scatter) / max(residuals.size, 1), 1e-4) if residuals.size else 1
-            scatter = _MOST_NOISE_CORRELATION * scatter + (1 - _MOST_NOISE_CORRELATION) * np.diag(
-                np.diag(scatter)
-            )
-            noises.append(
-                (scatter + _PRIOR_GENES * usual * np.eye(len(view)))
-                / (len(residuals) + _PRIOR_GENES)
-            )
-        return _Model(self.views, noises, signal)
+def grid_of(positions: list[Floats]) -> Floats:
+    first, last = min(own[0] for own in positions), max(own[-1] for own in positions)
+    points = np.arange(np.floor(first * _POINTS_PER_STEP), np.ceil(last * _POINTS_PER_STEP) + 1)
+    return np.asarray(points / _POINTS_PER_STEP)
 
 
-def _posterior(prior: Floats, information: Floats) -> tuple[Floats, float]:
-    """The posterior covariance, and the log of the factor by which the data shrank its volume."""
-    shrinkage = np.eye(len(prior)) + prior @ information
-    return np.linalg.solve(shrinkage, prior).astype(float, copy=False), float(
-        np.linalg.slogdet(shrinkage)[1]
-    )
+def reach(positions: Floats, grid: Floats) -> Mask:
+    slack = 0.5 / _POINTS_PER_STEP
+    return np.asarray((grid >= positions[0] - slack) & (grid <= positions[-1] + slack))
+
+
+def view(positions: Floats, grid: Floats) -> Floats:
+    """An experiment's times x the grid: it interpolates, and is 0 past the experiment's ends."""
+    return np.asarray(interpolation(grid, positions).T * reach(positions, grid))
+
+
+def _solver(covers: Floats, grid: Floats) -> Floats:
+    """Takes weighted sums to the profile that fits them, given a level for each experiment.
+
+    `covers` is experiments x grid: each one's weight where it reaches.
+    """
+    cover = covers.sum(axis=0)
+    held = np.flatnonzero(cover)
+    information = np.diag(cover) - covers.T @ (covers / covers.sum(axis=1, keepdims=True))
+    # The small ridge centres the profile, whose own level nothing fixes.
+    inverse = np.linalg.inv(information[np.ix_(held, held)] + 1e-6 * np.diag(cover[held]))
+    solver = np.zeros((len(grid), len(grid)))
+    solver[held] = inverse @ interpolation(grid, grid[held]).T
+    return solver
 
 
 @dataclass(frozen=True)
 class Template:
-    """A `Merge` on a regular axis."""
+    """A `Merge` on the reference's clock."""
 
-    times: Floats
-    order: list[int]
+    placement: Placement
     distances: list[Floats]
-    model: _Model
-    grid: Floats
-    kept: slice
-    """The part of the grid that enough experiments cover."""
-    positions: list[Floats]
+    weights: Floats
+    smoother: Floats | None = None
+
+    @property
+    def order(self) -> list[int]:
+        return nearest_chain(self.distances[0])
 
     @cached_property
+    def _grid(self) -> Floats:
+        return grid_of(self.placement.positions)
+
+    @cached_property
+    def _reaches(self) -> Mask:
+        return np.array([reach(own, self._grid) for own in self.placement.positions])
+
+    @cached_property
+    def _views(self) -> list[Floats]:
+        """Centred over each experiment's reach."""
+        views = (view(own, self._grid) for own in self.placement.positions)
+        return [
+            own - np.outer(own.sum(axis=1) / on.sum(), on)
+            for own, on in zip(views, self._reaches, strict=True)
+        ]
+
+    @cached_property
+    def _covers(self) -> Floats:
+        return np.asarray(self._reaches * self.weights[:, None])
+
+    @cached_property
+    def _kept(self) -> slice:
+        cover = self._covers.sum(axis=0)
+        covered = np.flatnonzero(
+            (cover >= _LEAST_COVER * cover.max()) | self._reaches[self.placement.reference]
+        )
+        return slice(covered[0], covered[-1] + 1)
+
+    @property
+    def times(self) -> Floats:
+        return self.placement.clock.time(self._grid[self._kept])
+
+    @property
+    def time_maps(self) -> list[Floats]:
+        return [self.placement.clock.time(own) for own in self.placement.positions]
+
+    @property
     def shares(self) -> Floats:
-        informations = self.model.informations
-        covariance, _ = _posterior(self.model.signal, informations.sum(axis=0))
-        influence: Floats = np.einsum(
-            "ij,eji->e", covariance[self.kept], informations[:, :, self.kept]
-        ).clip(0)
-        return influence / float(influence.sum())
+        covers = self._covers[:, self._kept]
+        shares = (covers / np.maximum(covers.sum(axis=0), 1e-300)).sum(axis=1)
+        return np.asarray(shares / shares.sum())
 
     @property
     def outside(self) -> list[int]:
-        first, last = self.grid[self.kept][[0, -1]]
-        return [int(((at < first - 0.5) | (at > last + 0.5)).sum()) for at in self.positions]
+        first, last = self._grid[self._kept][[0, -1]]
+        return [
+            int(((at < first - 0.5) | (at > last + 0.5)).sum()) for at in self.placement.positions
+        ]
+
+    def _sums(self, scores: list[Floats]) -> Floats:
+        parts = zip(scores, self._views, self.weights, strict=True)
+        return np.asarray(sum(np.nan_to_num(own) @ (weight * view) for own, view, weight in parts))
 
     def _profiles(self, scores: list[Floats]) -> Floats:
-        """On the whole grid. An unusual shape is kept where the experiments agree on it."""
-        (information_vectors, sizes), informations = (
-            self.model.evidence(scores),
-            self.model.informations,
-        )
-        free = self.model.signal + smoothness(3 * self.grid) / 2
-        points = np.array([len(view) - 1 for view in self.model.views])
-        profiles = np.empty_like(information_vectors)
-        for present, genes in _patterns(scores):
-            information, vectors = informations[present].sum(axis=0), information_vectors[genes]
-            usual, usual_cost = _posterior(self.model.signal, information)
-            unusual, unusual_cost = _posterior(free, information)
-            as_usual, as_unusual = vectors @ usual, vectors @ unusual
-            left = [
-                np.maximum(sizes[genes] - (vectors * fit).sum(axis=1), 1e-9)
-                for fit in (as_usual, as_unusual)
-            ]
-            # The likelihood ratio with each gene's own noise level, so that noise is not a shape.
-            log_odds = (
-                points[present].sum() * np.log(left[0] / left[1]) - unusual_cost + usual_cost
-            ) / 2
-            share = (1 + np.tanh((log_odds + np.log(_UNUSUAL_GENES)) / 2)[:, None]) / 2
-            profiles[genes] = as_usual + share * (as_unusual - as_usual)
-        centred: Floats = profiles - profiles[:, self.kept].mean(axis=1, keepdims=True)
-        return centred
+        """On the whole grid."""
+        profiles = self._sums(scores)
+        for present, genes in patterns(scores):
+            profiles[genes] = profiles[genes] @ _solver(self._covers[present], self._grid)
+        if self.smoother is not None:
+            profiles[:, self._kept] = profiles[:, self._kept] @ self.smoother
+        return np.asarray(profiles - profiles[:, self._kept].mean(axis=1, keepdims=True))
 
     def apply(self, scores: list[Floats]) -> Floats:
-        return self._profiles(scores)[:, self.kept]
-
-    def _aligned(self, scores: Floats, positions: Floats, profiles: Floats) -> Floats:
-        places, groups, counts = np.unique(positions, return_inverse=True, return_counts=True)
-        grid = self.grid[self.kept]
-        onto_grid = _interpolation(grid, places)[:, groups] / counts[groups]
-        # An experiment's z-scores are about its own window's mean, which is put back.
-        level = profiles @ _interpolation(positions, self.grid).mean(axis=0)
-        reaches = (grid >= places[0] - 0.5) & (grid <= places[-1] + 0.5)
-        return np.where(reaches, scores @ onto_grid.T + level[:, None], np.nan)
+        return self._profiles(scores)[:, self._kept]
 
     def explain(self, scores: list[Floats]) -> Fused:
-        whole, pairs = self._profiles(scores), zip(scores, self.positions, strict=True)
-        profiles = whole[:, self.kept]
-        aligned = [self._aligned(matrix, positions, whole) for matrix, positions in pairs]
+        whole, aligned = self._profiles(scores), []
+        profiles = whole[:, self._kept]
         squares, weights = np.zeros(profiles.shape), np.zeros(profiles.shape)
-        for own, share in zip(aligned, self.shares + 1e-9, strict=True):
-            squares += share * np.fmax((own - profiles) ** 2, 0)
-            weights += share * np.isfinite(own)
+        for matrix, own, on, weight in zip(
+            scores, self._views, self._reaches, self.weights, strict=True
+        ):
+            level = whole @ (on / on.sum())
+            aligned.append(
+                np.where(on[self._kept], matrix @ own[:, self._kept] + level[:, None], np.nan)
+            )
+            squares += weight * np.fmax((aligned[-1] - profiles) ** 2, 0)
+            weights += weight * np.isfinite(aligned[-1])
         return Fused(profiles, aligned, np.sqrt(squares / np.where(weights > 0, weights, np.nan)))
 
 
-def _axis(placement: Placement) -> tuple[Floats, slice]:
-    first, last = (
-        np.array([positions[end] for positions in placement.positions]) for end in (0, -1)
-    )
-    grid = (
-        np.arange(
-            np.floor(first.min() * _POINTS_PER_STEP), np.ceil(last.max() * _POINTS_PER_STEP) + 1
-        )
-        / _POINTS_PER_STEP
-    )
-    slack = 0.5 / _POINTS_PER_STEP
-    cover = ((grid[:, None] >= first - slack) & (grid[:, None] <= last + slack)) @ np.minimum(
-        placement.weights, _CONVINCING
-    )
-    in_reference = (grid >= first[placement.reference]) & (grid <= last[placement.reference])
-    covered = np.flatnonzero((cover >= _LEAST_COVER * cover.max()) | in_reference)
-    return grid, slice(covered[0], covered[-1] + 1)
+def _smoother(fused: Fused) -> Floats | None:
+    """A Wiener filter. The noise is what leaving each experiment out says of the mean's error."""
+    profiles, count = fused.profiles, len(fused.aligned)
+    if len(profiles) < profiles.shape[1]:
+        return None
+    reaching = np.isfinite([own[0] for own in fused.aligned]).sum(axis=0).clip(1)
+    moves = (np.nan_to_num(own - profiles) / reaching for own in fused.aligned)
+    noise = sum(move.T @ move for move in moves) * count / (count - 1)
+    sizes, shapes = np.linalg.eigh(profiles.T @ profiles)
+    signal = (1 - np.einsum("ik,ik->k", shapes, noise @ shapes) / sizes.clip(1e-9)).clip(0, 1)
+    return np.asarray(shapes * (_LEAST_KEPT + (1 - _LEAST_KEPT) * signal) @ shapes.T)
 
 
 def merge_template(
-    scores: list[Floats], times: list[Floats], threads: int | None = None
+    scores: list[Floats], placement: Placement, distances: Floats, groups: Indices
 ) -> Template:
-    fitted = [matrix[:: -(-len(matrix) // _MOST_FITTED_GENES)] for matrix in scores]
-    complete, distances = [np.nan_to_num(matrix) for matrix in fitted], np.zeros((len(scores),) * 2)
-    distances[np.triu_indices(len(scores), 1)] = pdist(
-        complete, "dtw", normalize=True, threads=threads
+    """`scores` have no NaN. The experiments of a group are not independent, and count once."""
+    # An experiment that the others predict poorly may be different as well as noisy.
+    template = Template(
+        placement, [distances], np.sqrt(placement.weights / np.bincount(groups)[groups])
     )
-    distances += distances.T
-    placement = place(complete, times, distances)
-    grid, kept = _axis(placement)
-    views = [_interpolation(positions, grid) for positions in placement.positions]
-    # EM starts from the noise that each experiment's distances to the others imply.
-    implied = 2 * (distances**2).sum(axis=1) / (len(scores) - 1) / len(fitted[0])
-    noises = [
-        np.eye(len(view)) * level
-        for view, level in zip(views, implied.clip(1e-4, 0.5), strict=True)
-    ]
-    smooth = smoothness(grid) / 2
-    model = _Model([view - view.mean(axis=0) for view in views], noises, smooth)
-    for _ in range(_ROUNDS):
-        model = model.improved(fitted, smooth)
-    model = replace(model, noises=[_CAUTION * noise for noise in model.noises])
-    axis = placement.clock.time(grid[kept])
-    # Another experiment may start earlier in the process, but none before its own clock does.
-    axis += max(min(clock[0] for clock in times) - axis[0], 0)
-    return Template(
-        axis, nearest_chain(distances), [distances], model, grid, kept, placement.positions
-    )
+    return replace(template, smoother=_smoother(template.explain(scores)))

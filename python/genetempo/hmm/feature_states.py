@@ -1,7 +1,9 @@
 """The timing model of Yoneya and Mamitsuka (2007), trained from several starts.
 
 The states are G0 F1 G1 ... FM GM. A control state G has mean 0 and the variance of all the data,
-both frozen; the feature states F learn where the conditions are high, in order of time.
+both frozen; the feature states F learn where the conditions are high, in order of time. In the
+cyclic diagram the last feature state leads back to G0 and F1, and a sequence starts and ends
+anywhere.
 """
 
 from __future__ import annotations
@@ -44,13 +46,16 @@ def contrast(feature_means: Floats, a: int = 0, b: int = 1) -> float:
     return float(lead[0] - lead[-1])
 
 
-def end_states(features: int) -> list[int]:
-    return [2 * features - 1, 2 * features]
+def end_states(features: int, response: str) -> list[int] | None:
+    return None if response == "cyclic" else [2 * features - 1, 2 * features]
 
 
 def _allowed_transitions(features: int, response: str) -> Floats:
-    count = 2 * features + 1
+    count = 2 * features + (response != "cyclic")
     is_feature = np.arange(count) % 2 == 1
+    if response == "cyclic":
+        stay, onward, skip = (np.roll(np.eye(count), steps, axis=1) for steps in range(3))
+        return np.asarray((stay + onward + skip * is_feature[:, None]).clip(max=1))
     stays = np.diag(~is_feature | (response == "sustained"))
     allowed: Floats = stays + np.eye(count, k=1) + np.eye(count, k=2) * is_feature[:, None]
     return allowed
@@ -93,14 +98,16 @@ def fit_features(
 ) -> FeatureFit:
     """The best fit by BIC over every start and response. `tol` is per observation."""
     points, features = as_matrix(X, "X"), as_count(features, "n_feature_states")
-    if response not in ("auto", *RESPONSES):
-        raise ValueError(f"response must be 'auto', 'pulse' or 'sustained', not {response!r}")
+    if response not in ("auto", "cyclic", *RESPONSES):
+        raise ValueError(
+            f"response must be 'auto', 'pulse', 'sustained' or 'cyclic', not {response!r}"
+        )
     hmm.variances(points)
     if (shortest := hmm.as_lengths(lengths, len(points)).min()) < features:
         raise ValueError(f"{features} feature states do not fit a sequence of {shortest} points")
     if (variance := float(np.nanvar(points))) < 1e-200:
         raise ValueError("X is constant, so there is no response to time")
-    count, conditions = 2 * features + 1, points.shape[1]
+    count, conditions = 2 * features + (response != "cyclic"), points.shape[1]
     trainable = [state % 2 == 1 for state in range(count)]
     floor = [_VARIANCE_FLOOR * variance] * conditions
     iterations = as_count(n_iter, "n_iter")
@@ -111,14 +118,19 @@ def fit_features(
         allowed, means = _allowed_transitions(features, response), np.zeros((count, conditions))
         means[1::2] = high * start
         model = hmm.Model(
-            start=[0.5, 0.5] + [0] * (count - 2),
+            start=[1 / count] * count if response == "cyclic" else [0.5, 0.5] + [0] * (count - 2),
             transitions=allowed / allowed.sum(axis=1, keepdims=True),
-            end_states=end_states(features),
+            end_states=end_states(features, response),
             means=means,
             variances=np.full_like(means, variance),
         )
         trained = hmm.baum_welch(points, lengths, model, training, hmm.Priors(), threads)
-        parameters = 1 + int(allowed.sum()) - count + 2 * features * conditions
+        parameters = (
+            (count - 1 if response == "cyclic" else 1)
+            + int(allowed.sum())
+            - count
+            + 2 * features * conditions
+        )
         bic = parameters * math.log(len(points)) - 2 * trained.history[-1]
         return FeatureFit(trained, response, parameters, bic)
 

@@ -25,8 +25,9 @@ class TimingHMM(HMMEstimator):
 
     Args:
         n_feature_states: M.
-        response: "pulse", the paper's, visits each feature state once; "sustained" may stay in
-            one; "auto" takes the better by BIC.
+        response: "pulse" visits each feature state once; "sustained" may stay in one; "auto" takes
+            the better of these by BIC. "cyclic" goes round the states, for periodic data. A
+            cycle has no first state, so there `contrasts_` and `order_` hold only up to a turn.
         n_iter: The most iterations from each start.
         tol: Training has converged when the log-likelihood gains less than this per observation.
         random_state: Chooses the orderings tried, past four conditions.
@@ -35,7 +36,7 @@ class TimingHMM(HMMEstimator):
     Attributes:
         feature_means_: M x K.
         feature_variances_: M x K.
-        response_: "pulse" or "sustained".
+        response_: The diagram that was fitted.
         contrasts_: K x K; positive where the row's condition is earlier than the column's.
         order_: The conditions' columns, by the feature state in which each is high.
 
@@ -57,8 +58,8 @@ class TimingHMM(HMMEstimator):
         self.n_feature_states, self.response = n_feature_states, response
         self.n_iter, self.tol, self.random_state, self.threads = n_iter, tol, random_state, threads
 
-    def _end_states(self) -> list[int]:
-        return end_states(len(self.feature_means_))
+    def _end_states(self) -> list[int] | None:
+        return end_states(len(self.feature_means_), self.response_)
 
     def _parameter_count(self) -> int:
         return self.n_parameters_

@@ -15,6 +15,7 @@ from genetempo.results.tsv import without_apostrophe
 
 if TYPE_CHECKING:
     from genetempo._typing import Source
+    from genetempo.ontology.gene_sets import Sets
 
 
 def read_genes(path: Source) -> list[str]:
@@ -57,3 +58,25 @@ def read_ids(path: Source) -> pd.DataFrame | Annotations:
             rows = [list(map(without_apostrophe, row)) for row in text.all_rows() if len(row) > 1]
             return pd.DataFrame(rows).replace("", None).dropna(axis=1, how="all")
     return read_gaf(path)
+
+
+def read_clusters(path: Source) -> pd.Series | None:
+    """Each gene's cluster, if the table has a column of that name."""
+    with naming(path):
+        header, *rows = first_text(path).all_rows() or [[]]
+    names = [cell.lower() for cell in header]
+    if "cluster" not in names[1:]:
+        return None
+    at = names.index("cluster", 1)
+    clusters = pd.Series(
+        {without_apostrophe(row[0]): row[at] for row in rows if row[at:] and row[at]}
+    )
+    return clusters.astype(int) if clusters.str.fullmatch(r"-?\d+").all() else clusters
+
+
+def read_sets(path: Source) -> Sets:
+    """A table of genes and clusters, or else a GMT file."""
+    from genetempo.ontology.gene_sets import read_gmt
+
+    clusters = None if suffix(path) == ".gmt" else read_clusters(path)
+    return read_gmt(path) if clusters is None else clusters

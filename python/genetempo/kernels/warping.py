@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from genetempo._core import (
     align as core_align,
     align_all as core_align_all,
     align_costs as core_align_costs,
+    bend as core_bend,
     dtw as core_dtw,
 )
 from genetempo._typing import DtwOptions, Floats, Indices
@@ -50,3 +53,12 @@ def align_costs(cost_matrix: ArrayLike, options: DtwOptions) -> Alignment:
 def align_all(series: Sequence[Any], options: DtwOptions, threads: int | None) -> list[Alignment]:
     aligned = core_align_all(as_series(series, "series"), options, control(threads))
     return [Alignment(*fields) for fields in aligned]
+
+
+def bend(gains: Floats, times: Floats, expected: Floats, stiffness: float) -> Indices:
+    """A place for each point, in order: see `placement.rs`."""
+    return np.array(
+        core_bend(
+            as_floats(gains, "gains"), as_floats(times, "times"), expected.tolist(), stiffness
+        )
+    )

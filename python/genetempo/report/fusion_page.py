@@ -8,7 +8,15 @@ import numpy as np
 
 from genetempo.report import fusion_plots as plots, references, style
 from genetempo.report.gene_search import Trace, gene_search
-from genetempo.report.page import GALLERY_SIZE, Page, Picture, Section, gallery, picture
+from genetempo.report.page import (
+    GALLERY_SIZE,
+    LISTED_GENES,
+    Page,
+    Picture,
+    Section,
+    gallery,
+    picture,
+)
 
 if TYPE_CHECKING:
     from genetempo.fusion.result import Fusion
@@ -27,6 +35,11 @@ _PERIODICITY = (
     "It was also tested for periodicity, against shuffles of its own values, and all its p-values "
     "were combined through their mean normal score. "
 )
+_AGREEMENT = (
+    "Each gene was tested for agreement between independent experiments, against shuffles of its "
+    "whitened profiles, under an alignment fitted to other genes. Its score also counts its "
+    "variance. "
+)
 _MERGES = {
     "chain": (
         "The experiments were aligned by dynamic time warping (Sakoe and Chiba 1978) and ordered "
@@ -34,10 +47,10 @@ _MERGES = {
         "round, until one matrix was left."
     ),
     "template": (
-        "Each experiment was placed on the clock of the most typical one, by repeated time warping "
-        "(Sakoe and Chiba 1978) against the consensus of the others. A gene's fused profile is its "
-        "posterior mean under a Gaussian model whose covariance between times, and each "
-        "experiment's noise, were learnt from the selected genes."
+        "Each experiment was placed on the clock of one of them, by a start, a pace and a slight "
+        "bend fitted to the consensus of the others. A gene's fused profile is their "
+        "weighted mean, "
+        "with the shapes on which they disagree shrunk by up to half."
     ),
 }
 
@@ -51,10 +64,12 @@ def finding(fusion: Fusion) -> str:
             f"runs from {agreement.min():.2f} ({agreement.idxmin()}) to {agreement.max():.2f} "
             f"({agreement.idxmax()})"
         )
+    clock = f", on the clock of {fusion.reference}" if fusion.reference else ""
     doubts = "".join(f" Beware: {note}." for note in fusion.notes if note.level == "warning")
     return (
         f"{len(fusion.ranked):,} of {len(fusion.selection):,} genes were selected and fused from "
-        f"{len(agreement)} experiments into profiles of {len(course.times)} points ({span}); "
+        f"{len(agreement)} experiments into profiles of {len(course.times)} points "
+        f"({span}{clock}); "
         f"the experiments' agreement with each other {level}.{doubts}"
     )
 
@@ -91,8 +106,9 @@ def _search_data(fusion: Fusion) -> dict[str, Any]:
 
 def fusion_page(fusion: Fusion) -> Page:
     is_periodic = "period" in fusion.experiments
-    overview = [picture("All selected genes.", plots.heat_map, fusion, wide=is_periodic)]
-    if len(fusion.convergence):
+    overview = [picture("All selected genes.", plots.heat_map, fusion)]
+    is_tested = "agreement" in fusion.selection
+    if len(fusion.convergence) and not is_tested:
         caption = "The three means disagree at first and meet at the consensus."
         overview.append(picture(caption, plots.convergence, fusion))
     comparison = [
@@ -101,6 +117,14 @@ def fusion_page(fusion: Fusion) -> Page:
         ),
         picture("How much each counts, and how well it agrees.", plots.experiment_weights, fusion),
     ]
+    if fusion.time_maps:
+        overview.append(
+            picture("Each experiment's times on the fused clock.", plots.time_maps, fusion)
+        )
+    if len(fusion.distances) > 1:
+        comparison.append(
+            picture("The matrices grow alike as the chain merges them.", plots.chain_rounds, fusion)
+        )
     agreement = (
         "Agreement is the mean correlation, over the selected genes, between one experiment and "
         "the mean of the others after alignment. Aligning pure noise can give 0.25, so a value "
@@ -109,12 +133,18 @@ def fusion_page(fusion: Fusion) -> Page:
     sections = [
         Section("Fused profiles", pictures=[_gallery(fusion), *overview]),
         Section("Find a gene", gene_search=_search_data(fusion)),
+        *(
+            [Section("The strongest genes", table=fusion.genes.head(LISTED_GENES))]
+            if len(fusion.genes)
+            else []
+        ),
         Section("The experiments", agreement, comparison, fusion.experiments.loc[fusion.order]),
     ]
     selection = f"Genes were selected because {fusion.rule}, and z-scored within each experiment. "
     methods = (
         _REGULATION
         + (_PERIODICITY if is_periodic else _AGGREGATION)
+        + (_AGREEMENT if "agreement" in fusion.selection else "")
         + selection
         + _MERGES[fusion.method]
     )

@@ -75,6 +75,28 @@ def experiment_weights(fusion: Fusion, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def time_maps(fusion: Fusion, *, ax: Axes | None = None) -> Axes:
+    """Where each experiment's own times lie on the fused clock."""
+    ax = style.axes(ax)
+    for (name, fused), (colour, dash) in zip(
+        fusion.time_maps.items(), style.line_styles(), strict=False
+    ):
+        ax.plot(fused.to_numpy(), fused.index, color=colour, ls=dash, marker=".", label=plain(name))
+    ax.set(xlabel=time_label(fusion.unit, "Fused time"), ylabel=time_label(fusion.unit, "Own time"))
+    style.legend(ax, outside=True)
+    return ax
+
+
+def chain_rounds(fusion: Fusion, *, ax: Axes | None = None) -> Axes:
+    """The mean DTW distance between the matrices of each round of the chain."""
+    ax = style.axes(ax)
+    means = [own.to_numpy().sum() / (own.size - len(own)) for own in fusion.distances]
+    ax.plot(range(1, len(means) + 1), means, color=style.PALETTE[0], marker="o")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set(xlabel="Round of merging", ylabel="Mean DTW distance per step (SD)", ylim=(0, None))
+    return ax
+
+
 def convergence(fusion: Fusion, *, ax: Axes | None = None) -> Axes:
     """How many genes each mean puts under alpha as the aggregation goes on."""
     ax = style.axes(ax)

@@ -117,7 +117,7 @@ def phase_clock(rhythms: Rhythms, *, ax: Axes | None = None) -> Axes:
     ax.set(theta_zero_location="N", theta_direction=-1, ylim=(0, None))
     ax.set_xticks(edges[:-1:4], [f"{period * n / 6:.3g}" for n in range(6)])
     ax.set_xlabel(time_label(rhythms.unit, "Genes by time of peak"))
-    ax.locator_params(axis="y", nbins=3)
+    ax.set_yticks(ax.get_yticks()[1::3])
     if len(sides) == 2:
         style.legend(ax, outside=True)
     return ax

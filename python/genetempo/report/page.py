@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from genetempo.results.notes import Note
 
 _MOST_ROWS = 120
+LISTED_GENES = 25
 _GALLERY_COLUMNS, GALLERY_SIZE = 3, 6
 
 

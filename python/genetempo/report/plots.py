@@ -11,17 +11,20 @@ from genetempo.report.evaluation_plots import (
 )
 from genetempo.report.fusion_plots import (
     alignment,
+    chain_rounds,
     convergence,
     experiment_distances,
     experiment_weights,
     fused_profile,
     heat_map,
+    time_maps,
 )
 from genetempo.report.gene_plots import gene_profile, phase_clock, selected_genes
-from genetempo.report.timing_plots import feature_states, gene_lags, ordering, responses
+from genetempo.report.timing_plots import feature_states, gene_lags, ordering, responses, time_map
 
 __all__ = [
     "alignment",
+    "chain_rounds",
     "cluster_profiles",
     "convergence",
     "distance_map",
@@ -41,4 +44,6 @@ __all__ = [
     "roc_curves",
     "selected_genes",
     "silhouettes",
+    "time_map",
+    "time_maps",
 ]

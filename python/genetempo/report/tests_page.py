@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from genetempo.report import gene_plots as plots, references
 from genetempo.report.gene_search import course_traces, gene_search
-from genetempo.report.page import GALLERY_SIZE, Page, Picture, Section, gallery
+from genetempo.report.page import GALLERY_SIZE, LISTED_GENES, Page, Picture, Section, gallery
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from genetempo.differential.rhythms import Rhythms
     from genetempo.differential.table import GeneTests
 
-_LISTED_GENES = 25
 _TEST = (
     "Counts were normalised for depth and weighted by their precision, and all values were on a "
     "log2 scale. Each gene's residual variance was drawn towards that of genes at its level "
@@ -71,7 +70,7 @@ def _page(result: GeneTests, title: str, finding: str, model: str, more: list[Pi
             pictures=[gallery("top_genes", caption, plots.gene_profile, logged, top), *overview],
         ),
         Section("Find a gene", gene_search=search),
-        Section("The strongest genes", table=tested[columns].head(_LISTED_GENES)),
+        Section("The strongest genes", table=tested[columns].head(LISTED_GENES)),
     ]
     doubts = "".join(f" Beware: {note}." for note in result.notes if note.level == "warning")
     cited = [references.MODERATION, references.FDR]

@@ -18,7 +18,7 @@ _MOST_DRIFT_DEGREE = 3
 
 def window(times: Floats) -> float:
     """The span of the distinct times with one usual step: six times 4 h apart cover 24 h."""
-    return float(np.ptp(times) + np.median(np.diff(times)))
+    return float(np.ptp(times) + np.median(np.diff(times))) if len(times) > 1 else 0
 
 
 def drift_degree(times: Floats, period: float) -> int:

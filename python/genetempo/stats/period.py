@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from genetempo.data.summaries import unit_rows
 from genetempo.preprocess.filtering import is_flat, is_sparse
 from genetempo.preprocess.interpolation import interpolate
 from genetempo.results.notes import Note
+from genetempo.stats.clock import interpolation
 from genetempo.stats.cosinor import window
 from genetempo.stats.harmonics import waves
 
@@ -34,6 +36,7 @@ _CLEARLY = 3
 _LEAST_SHARE_OF_BEST = 0.5
 # The smaller axis over the larger.
 _ROUND = 0.3
+_LEAST_REPETITION = 0.3
 _LONGEST_IN_WINDOWS = 1.2
 
 
@@ -51,9 +54,7 @@ class _Scan(NamedTuple):
         return self.view if self.averaging is None else self.averaging @ self.view
 
     def _unit_rows(self, through: Floats) -> Floats:
-        seen = self.values @ through
-        unit: Floats = seen / np.sqrt(np.einsum("gt,gt->g", seen, seen) + 1e-20)[:, None]
-        return unit
+        return unit_rows(self.values @ through)
 
     def _plane(self, period: float) -> Floats:
         return np.linalg.qr(self.view.T @ waves(self.times, period)[:, :2])[0]
@@ -106,6 +107,21 @@ def _shortest(times: Floats) -> float:
     return 3 * float(np.median(steps.repeat(np.ceil(100 * steps / steps.sum()).astype(int))))
 
 
+def _repeats(means: Floats, times: Floats, period: float) -> bool:
+    """Whether the slopes come back a period later, as those of a cascade of responses do not."""
+    middles, slopes = (times[1:] + times[:-1]) / 2, np.diff(means) / np.diff(times)
+    slopes = unit_rows(slopes - slopes.mean(axis=1, keepdims=True))
+    earlier = middles[middles + period <= middles[-1]]
+    if not len(earlier):
+        return False
+    later = slopes @ interpolation(earlier + period, middles).T
+    wave = np.linalg.qr(waves(middles, period)[:, :2])[0]
+    closeness = ((slopes @ wave) ** 2).sum(axis=1) ** 3
+    pairs = (slopes[:, : len(earlier)], later), (slopes[:, : len(earlier)],) * 2, (later, later)
+    both, first, second = (closeness @ (a * b).sum(axis=1) for a, b in pairs)
+    return bool(both > _LEAST_REPETITION * np.sqrt(first * second))
+
+
 def _repeated_cycle(means: Floats, times: Floats) -> float | None:
     """Slopes turn a drift into a constant, which is removed."""
     if len(times) < _FEWEST_TIMES_FOR_SLOPES or _shortest(times) >= np.ptp(times):
@@ -116,7 +132,11 @@ def _repeated_cycle(means: Floats, times: Floats) -> float | None:
     best = max((axes[0] for _, axes in peaks), default=0)
     for period, axes in peaks:
         is_strong = axes[0] >= _LEAST_SHARE_OF_BEST * best
-        if is_strong and scan.beats_noise(period, axes[0], _CLEARLY):
+        if (
+            is_strong
+            and _repeats(means, times, period)
+            and scan.beats_noise(period, axes[0], _CLEARLY)
+        ):
             return period
     return None
 
@@ -156,6 +176,11 @@ def find_period(course: TimeCourse) -> tuple[float, Note]:
     samples = np.where(np.isnan(samples), means[:, columns], samples)
     averaging = np.eye(len(times))[columns] / np.bincount(columns)
     period = _repeated_cycle(means, times) or _cycle_of_levels(samples, averaging, times)
+    if period is None and len(times) < _FEWEST_TIMES_FOR_SLOPES:
+        raise ValueError(
+            f"{name} shows no cycle that its {len(times)} times are enough to establish. If "
+            "you know that it has one, give period="
+        )
     if period is None:
         raise ValueError(
             f"{name} shows no cycle: at no period do its genes peak in turn more than in "

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # Past this many times, a level for each costs more power than a spline loses by smoothing.
 _MOST_LEVELS = 30
+_FACTOR = "a level for each time"
 _TIMES_PER_TERM, _FEWEST_TERMS, _MOST_TERMS = 3, 2, 8
 
 
@@ -21,7 +22,7 @@ class ProfileTest(NamedTuple):
     fit: ModelFit
     times: Floats
     profiles: Floats
-    """Genes x `times`: the fitted change, or the fitted difference, up to a constant."""
+    """Genes x `times`: the fitted change, or the fitted difference, up to a constant; or NaN."""
     model: str
 
 
@@ -35,14 +36,15 @@ def _time_terms(samples: Samples) -> tuple[Floats, str]:
     spare = len(columns) - samples.levels.shape[1]
     if fewest_times < 2:
         raise ValueError("the test needs samples at 2 times or more, and a course has only 1")
-    replicated_df = spare - conditions * (len(times) - 1)
-    if (
-        counts.all()
-        and len(times) <= _MOST_LEVELS
-        and 2 * replicated_df >= conditions * (len(times) - 1)
-    ):
-        return indicators(columns), "a level for each time"
-    terms = min(max(fewest_times // _TIMES_PER_TERM, _FEWEST_TERMS), _MOST_TERMS, fewest_times - 1)
+    # The times that every condition has carry the test. The others only add to the error.
+    replicated_df = spare - (np.count_nonzero(counts) - conditions)
+    shared = counts.all(axis=0).sum()
+    is_replicated = 2 * replicated_df >= conditions * (len(times) - 1)
+    if is_replicated and len(times) <= _MOST_LEVELS and shared >= max(2, 2 * fewest_times / 3):
+        return indicators(columns), _FACTOR
+    # Replicates give the error, and the spline can then be as supple as the coarser course.
+    wanted = fewest_times - 1 if is_replicated else fewest_times // _TIMES_PER_TERM
+    terms = min(max(wanted, _FEWEST_TERMS), _MOST_TERMS, fewest_times - 1)
     if (lacking := conditions * (terms + 1) - spare) > 0:
         raise ValueError(
             f"the test needs at least {len(columns) + lacking} samples, and there are "
@@ -59,4 +61,21 @@ def profile_test(samples: Samples) -> ProfileTest:
     else:
         fit = samples.fit(samples.levels, shape)
     times, firsts = np.unique(samples.times, return_index=True)
-    return ProfileTest(fit, times, fit.coefficients @ shape[firsts].T, model)
+    # A fit says nothing of the times that a gene lacks, or that lie past one condition's ends.
+    seen = np.ones((len(samples.logs), len(times)), bool)
+    for condition in np.unique(samples.condition):
+        own = samples.condition == condition
+        observed = (
+            np.isfinite(samples.logs[:, own])
+            @ (samples.times[own, None] == times).astype(np.float32)
+            > 0
+        )
+        if model != _FACTOR and samples.condition.any():
+            observed = (
+                np.logical_or.accumulate(observed, 1)
+                & np.logical_or.accumulate(observed[:, ::-1], 1)[:, ::-1]
+            )
+        seen &= observed
+    return ProfileTest(
+        fit, times, np.where(seen, fit.coefficients @ shape[firsts].T, np.nan), model
+    )

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from genetempo.data.scale import PSEUDOCOUNT, LogScale, size_factors
+from genetempo.data.scale import PSEUDOCOUNT, size_factors
+from genetempo.data.summaries import group_means
 from genetempo.kernels.linear_model import least_squares
 from genetempo.preprocess.filtering import is_flat
 from genetempo.results.notes import Note
@@ -49,8 +50,8 @@ class Samples:
     condition: Indices
     series: Indices
     """What has a level of its own: a culture that was followed over time, or else the course."""
-    depths: Floats | None
-    """None unless all are counts."""
+    exposures: Floats | None
+    """For counts, genes x samples: what each was divided by before its log."""
     has_levels: bool
     faults: dict[str, Mask]
     """Why some genes cannot be tested."""
@@ -63,13 +64,18 @@ class Samples:
         values = np.hstack([own.values for own in measured])
         condition = np.arange(len(courses)).repeat([len(own.times) for own in measured])
         series = np.concatenate([_series(course) for course in courses])
-        faults, depths = {"flat or empty": is_flat(values) | np.isnan(values).all(axis=1)}, None
+        faults, exposures = {"flat or empty": is_flat(values) | np.isnan(values).all(axis=1)}, None
         if all(course.scale == "counts" for course in courses):
             depths = _common_depths(courses)
             faults = {
                 f"under {FEWEST_READS} reads": np.nansum(values, axis=1) < FEWEST_READS
             } | faults
-            logs = LogScale(values, "counts", depths, PSEUDOCOUNT).logs
+            exposures = (
+                depths * _relative_levels(values / depths, condition)
+                if len(courses) > 1
+                else np.broadcast_to(depths, values.shape)
+            )
+            logs = np.log2(np.maximum(values, 0) / exposures + PSEUDOCOUNT)
         else:
             logs = np.hstack([course.logged().measurements for course in courses])
         return cls(
@@ -77,7 +83,7 @@ class Samples:
             np.concatenate([own.times for own in measured]),
             condition,
             np.unique(condition * len(series) + series, return_inverse=True)[1],
-            depths,
+            exposures,
             all(course.scale != "log_ratio" for course in courses),
             faults,
         )
@@ -87,17 +93,18 @@ class Samples:
         """The design's columns for the level of each series."""
         return np.column_stack([np.ones(len(self.times)), indicators(self.series)])
 
-    def _weights(self, logs: Floats, fitted: Floats, full: Floats) -> Floats | None:
+    def _weights(self, rows: Indices, fitted: Floats, full: Floats) -> Floats | None:
         """One over the variance of a negative binomial's log, at the mean under the null."""
-        if self.depths is None or not len(logs):
+        if self.exposures is None or not len(rows):
             return None
+        logs, exposures = self.logs[rows], self.exposures[rows]
         means = np.maximum(np.exp2(fitted) - PSEUDOCOUNT, 1)
         covered = np.argsort(-means[:, 0])[: min(_SAMPLED_GENES, len(logs) // 4 + 1)]
         variances = least_squares(logs[covered], full).residual / max(len(full) - full.shape[1], 1)
-        poisson = (1 / (means[covered] * self.depths)).mean(axis=1)
+        poisson = (1 / (means[covered] * exposures[covered])).mean(axis=1)
         dispersion = max(np.median(variances * np.log(2) ** 2 - poisson), _LEAST_DISPERSION)
         weights: Floats = (means + PSEUDOCOUNT) ** 2 / (
-            means * (1 / self.depths + dispersion * means)
+            means * (1 / exposures + dispersion * means)
         )
         return weights
 
@@ -107,7 +114,7 @@ class Samples:
         rows = np.flatnonzero(~np.any(list(faults.values()), axis=0))
         logs = self.logs[rows]
         under_null = least_squares(logs, null).coefficients @ null.T
-        weights = self._weights(logs, under_null, full)
+        weights = self._weights(rows, under_null, full)
         fit = least_squares(logs, full, weights)
         observed, is_fitted = np.isfinite(logs).sum(axis=1), np.isfinite(fit.explained)
         df, terms = observed - is_fitted.sum(axis=1), is_fitted[:, null.shape[1] :].sum(axis=1)
@@ -162,6 +169,16 @@ def _series(course: TimeCourse) -> Indices:
     labels = np.unique(measured.replicates or [0] * len(measured.times), return_inverse=True)[1]
     covered = np.bincount(np.unique(np.c_[labels, measured.columns], axis=0)[:, 0])
     return labels if 2 * covered.min() > max(len(course.times), 2) else np.zeros_like(labels)
+
+
+def _relative_levels(counts: Floats, condition: Indices) -> Floats:
+    """Each gene's level in the sample's condition, over its geometric mean in all.
+
+    The pseudocount flattens a fainter profile more, so conditions are brought to one level first.
+    """
+    levels = group_means(counts, condition, axis=1)
+    levels = np.log(np.nan_to_num(levels).clip(0) + 1 / len(condition))
+    return np.asarray(np.exp(levels - levels.mean(axis=1, keepdims=True))[:, condition])
 
 
 def _common_depths(courses: Sequence[TimeCourse]) -> Floats:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pickle
+from dataclasses import MISSING, fields
 from importlib import import_module
 from typing import IO, TYPE_CHECKING, Any, ClassVar
 
@@ -18,15 +19,15 @@ from genetempo.distances.evaluation import Evaluation
 from genetempo.distances.nearest import Distances
 from genetempo.fusion.chain import Chain
 from genetempo.fusion.result import AllGenes, Fusion
-from genetempo.fusion.template import Template, _Model
 from genetempo.ontology.annotations import Annotations
 from genetempo.ontology.terms import Term
 from genetempo.results.notes import Note, as_notes
 from genetempo.results.provenance import Provenance
 from genetempo.results.result import Result
 from genetempo.results.tsv import without_apostrophe
+from genetempo.storage.old_template import Model, Template
 from genetempo.timing.ordering import order_conditions
-from genetempo.timing.workflow import Timing
+from genetempo.timing.result import Timing
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -65,7 +66,7 @@ _FOREIGN = {
     "_codecs": "encode",
     "builtins": "bytearray complex frozenset object range set slice tuple",
     "genetempo": "_restore",
-    "genetempo.exceptions": "GenetempoWarning InvertedSignError NoTimesError",
+    "genetempo.exceptions": "GenetempoWarning InvertedSignError NoTimesError NothingToFuseError",
     "numpy": "dtype ndarray",
     "numpy._core.multiarray": "_reconstruct scalar",
     "numpy._core.numeric": "_frombuffer",
@@ -118,6 +119,9 @@ def _upgrade(result: Result | Annotations) -> None:
         return
     state["notes"] = as_notes(state.get("notes", ()))
     state["provenance"] = Provenance(_VERSION)
+    for added in fields(result):
+        if added.name not in state and added.default_factory is not MISSING:
+            state[added.name] = added.default_factory()
     if isinstance(result, Fusion):
         _upgrade_fusion(state)
 
@@ -127,7 +131,7 @@ class _Unpickler(pickle.Unpickler):
         ("genetempo.fusion.result", "Carrier"): _Record,
         ("genetempo.fusion.chain", "Chain"): Chain,
         ("genetempo.fusion.template", "Template"): Template,
-        ("genetempo.fusion.template", "_Model"): _Model,
+        ("genetempo.fusion.template", "_Model"): Model,
         ("genetempo.evaluation.ontology", "Term"): Term,
         ("copyreg", "_reconstructor"): _reconstruct,
     }

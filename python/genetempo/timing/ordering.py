@@ -1,4 +1,4 @@
-"""Combines the pairs' verdicts into one ordering."""
+"""Combines the pairs' verdicts into one ordering, which claims no more than they do."""
 
 from __future__ import annotations
 
@@ -13,34 +13,31 @@ if TYPE_CHECKING:
 def order_conditions(
     names: list[str], pairs: pd.DataFrame
 ) -> tuple[list[list[str]], list[float], list[str]]:
-    """The tiers, earliest first; each condition's delay behind the earliest; the contradictions."""
+    """The tiers, earliest first; each condition's delay behind the earliest; the contradictions.
+
+    Every condition of a tier has a verdict against every one of a later tier.
+    """
     count = len(names)
-    lags, before = np.zeros((count, count)), np.zeros((count, count), bool)
+    lags, before = np.full((count, count), np.nan), np.zeros((count, count), bool)
     for a, b, earlier, lag in pairs[["a", "b", "earlier", "lag"]].itertuples(index=False):
         i, j = names.index(a), names.index(b)
         lags[i, j], lags[j, i] = lag, -lag
         before[i, j], before[j, i] = earlier == a, earlier == b
-    # With every pair measured, the column means fit the lags by least squares.
-    delays = lags.mean(axis=0)
+    measured = np.isfinite(lags)
+    delays = np.linalg.lstsq(np.diag(measured.sum(axis=0)) - measured, np.nansum(lags, axis=0))[0]
+    delays[~measured.any(axis=0)] = np.nan
     leads = before.copy()
     for through in range(count):
         leads |= leads[:, [through]] & leads[through]
-    circular, precedes = leads & leads.T, leads & ~leads.T
 
-    tiers: list[list[int]] = []
-    rest = [int(index) for index in np.argsort(delays, kind="stable")]
-    while rest:
-        free = [index for index in rest if not precedes[rest, index].any()]
-        # Conditions that lead each other in a circle go into one tier together.
-        group = [index for index in free if index == free[0] or circular[free[0], index]]
-        if tiers and not precedes[np.ix_(tiers[-1], group)].any():
-            tiers[-1] += group
-        else:
-            tiers.append(group)
-        rest = [index for index in rest if index not in group]
+    order = np.argsort(before.sum(axis=0) - before.sum(axis=1), kind="stable")
+    cuts = [at for at in range(1, count) if before[np.ix_(order[:at], order[at:])].all()]
+    tiers = [
+        tier[np.argsort(delays[tier].round(9), kind="stable")] for tier in np.split(order, cuts)
+    ]
     contradictions = [
         f"{names[i]} is earlier than {names[j]}, yet through other pairs also later"
-        for i, j in np.argwhere(before & circular)
+        for i, j in np.argwhere(before & leads.T)
     ]
     named = [[names[index] for index in tier] for tier in tiers]
-    return named, (delays - delays.min()).tolist(), contradictions
+    return named, (delays - np.fmin.reduce(delays)).tolist(), contradictions

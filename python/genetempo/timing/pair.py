@@ -2,71 +2,73 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr
 
+from genetempo.data.gene_ids import ABSENT
+from genetempo.data.summaries import zscore
 from genetempo.hmm.feature_states import contrast, fit_features
-from genetempo.kernels.permutation import periodicity_test
+from genetempo.preprocess.experiments import no_common_genes
+from genetempo.preprocess.filtering import is_sparse
+from genetempo.results.notes import Note
+from genetempo.stats.alignability import alignment_pvalue
+from genetempo.stats.cosinor import window
 from genetempo.stats.harmonics import fit_harmonic
-from genetempo.timing.responses import FEWEST_GENES, find_responses, half_rise_times, shared_times
+from genetempo.timing.estimate import Estimate, Side, estimate, t_columns
+from genetempo.timing.gene_lags import GeneLags
+from genetempo.timing.responses import (
+    FEWEST_GENES,
+    Responses,
+    TooFewGenesError,
+    find_responses,
+    from_one_origin,
+    half_rise_times,
+    shared_times,
+)
 
 if TYPE_CHECKING:
-    from genetempo._typing import Floats, Seed
+    from collections.abc import Callable
+
+    from genetempo._typing import Floats, Indices
     from genetempo.data.course import TimeCourse
     from genetempo.hmm.feature_states import FeatureFit
+    from genetempo.ontology.gene_sets import GeneSets
+    from genetempo.timing.conditions import Condition
 
-ALPHA = 0.05
-# The paper's threshold: replicates differ by about 0.5.
-_LEAST_CONTRAST = 1
-# Without that contrast, a lag must be this share of the time that the genes take to respond; and
-# this share of the sampling step there, unless this share of the genes agree.
-_LEAST_DELAY, _LEAST_STEPS, _UNANIMOUS = 0.15, 0.4, 0.9
-_LEAST_CYCLES = 0.05
-_PERIODIC_BELOW = 0.01
-# The mean resultant length under which the genes' phase shifts point nowhere in particular.
-_LEAST_CONCENTRATION = 0.3
+# Two single runs can differ by this share of a sampling step for no reason but chance.
+LEAST_STEPS = 0.75
+_MAP_POINTS = 25
+_MOST_MODELLED_GENES = 2000
+
+
+@dataclass(frozen=True)
+class Settings:
+    threshold: float
+    period: float | None
+    feature_states: int
+    sets: Callable[[list[str]], GeneSets] | None
 
 
 @dataclass(frozen=True)
 class Pair:
     summary: dict[str, Any]
-    genes: pd.DataFrame
-    features: pd.DataFrame | None
-    profile: pd.DataFrame | None
-    """The median scaled response under each condition, by time."""
+    notes: list[Note]
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """By the attribute of `Timing` that each goes into."""
 
 
-def _lag_statistics(lags: Floats) -> dict[str, float]:
-    """The median, with its bootstrap interval and permutation p-value, both over all resamples."""
-    ordered, count = np.sort(lags), len(lags)
-    # A resample's median is at most the k-th lag when at least half of its draws are.
-    at_most = 1 - bdtr((count - 1) // 2, count, np.arange(1, count + 1) / count)
-    outer = int(at_most.searchsorted(ALPHA / 2))
-    # Swapping the conditions within a gene flips its sign, so the count of either is binomial.
-    signs = [int((lags > 0).sum()), int((lags < 0).sum())]
-    return {
-        "lag": float(np.median(ordered)),
-        "lag_low": ordered[outer],
-        "lag_high": ordered[-1 - outer],
-        "pvalue": min(1.0, 2 * float(bdtr(min(signs), sum(signs), 0.5))),
-    }
+@dataclass(frozen=True)
+class _Found:
+    """The genes that respond under both conditions."""
 
-
-def _conclude(
-    a: TimeCourse, b: TimeCourse, genes: pd.DataFrame, statistics: dict[str, Any], is_large: bool
-) -> dict[str, Any]:
-    """Also marks the genes that support the verdict."""
-    lag = statistics["lag"]
-    earlier = (
-        (a if lag > 0 else b).name if is_large and lag and statistics["pvalue"] < ALPHA else None
-    )
-    genes["supports"] = (genes["lag"] * lag > 0) & (earlier is not None)
-    counts = {"genes": len(genes), "supporting": int(genes["supports"].sum())}
-    return {"a": a.name, "b": b.name, "earlier": earlier, **statistics, **counts}
+    rows: Indices
+    columns: dict[str, Any]
+    """`direction`, `time_a`, `time_b` and `amplitude`."""
+    scaled: Responses
+    response: str
 
 
 def feature_table(fit: FeatureFit, names: list[str]) -> pd.DataFrame:
@@ -74,74 +76,191 @@ def feature_table(fit: FeatureFit, names: list[str]) -> pd.DataFrame:
     return pd.DataFrame(fit.feature_means, states, names)
 
 
-def compare_responses(a: TimeCourse, b: TimeCourse, threshold: float, threads: int | None) -> Pair:
-    """For responses that happen once."""
-    responses, names = find_responses([a, b], threshold), [str(a.name), str(b.name)]
-    rise_a, rise_b = half_rise_times(a, responses, 0), half_rise_times(b, responses, 1)
-    # Rounding is not a lag.
-    rise_b = np.where(np.isclose(rise_a, rise_b, 0, 1e-9 * np.ptp(responses.times)), rise_a, rise_b)
-    fit = fit_features(*responses.sequences(), threads=threads)
-    statistics: dict[str, Any] = {
-        "contrast": contrast(fit.feature_means),
-        **_lag_statistics(rise_b - rise_a),
+def _responding(a: TimeCourse, b: TimeCourse, threshold: float) -> _Found:
+    scaled = find_responses([a, b], threshold)
+    rises = [half_rise_times(course, scaled, side) for side, course in enumerate((a, b))]
+    direction = np.where(scaled.directions > 0, "induced", "repressed")
+    columns = {
+        "direction": direction,
+        "time_a": rises[0],
+        "time_b": rises[1],
+        "amplitude": scaled.peaks.min(axis=0),
     }
-
-    # Genes are not replicates: array effects move them all, so significance alone is too easy.
-    lag, usual = statistics["lag"], np.median([rise_a, rise_b])
-    step = max(np.interp(usual, (c.times[1:] + c.times[:-1]) / 2, np.diff(c.times)) for c in (a, b))
-    delay = usual - max(responses.times[0], 0)
-    agreement = statistics["contrast"] * np.sign(lag)
-    is_resolved = (
-        abs(lag) >= _LEAST_STEPS * step or np.mean((rise_b - rise_a) * lag > 0) >= _UNANIMOUS
-    )
-    is_long = is_resolved and abs(lag) >= _LEAST_DELAY * delay
-    is_large = agreement >= _LEAST_CONTRAST or (is_long and agreement > -_LEAST_CONTRAST)
-
-    direction = np.where(responses.directions > 0, "induced", "repressed")
-    columns = {"direction": direction, "time_a": rise_a, "time_b": rise_b, "lag": rise_b - rise_a}
-    genes = pd.DataFrame(columns, pd.Index(a.genes, name="gene")[responses.rows])
-    summary = _conclude(a, b, genes, statistics, is_large) | {"response": fit.response}
-    times = pd.Index(responses.times, name="time")
-    medians = {
-        n: pd.DataFrame(p, columns=times).median()
-        for n, p in zip(names, responses.profiles, strict=True)
-    }
-    return Pair(summary, genes, feature_table(fit, names), pd.DataFrame(medians))
+    return _Found(scaled.rows, columns, scaled, scaled.form())
 
 
-def compare_phases(
-    a: TimeCourse, b: TimeCourse, period: float, rng: Seed, threads: int | None
-) -> Pair:
-    """For cycles: the lag is the shorter way round from a's peaks to b's."""
-    shared_times([a, b])
-    tests = [periodicity_test(c.values, c.times, period, rng=rng, threads=threads) for c in (a, b)]
-    rows = np.flatnonzero(np.maximum(tests[0].pvalue, tests[1].pvalue) < _PERIODIC_BELOW)
+def _cycling(a: TimeCourse, b: TimeCourse, period: float) -> _Found:
+    times = shared_times([a, b])
+    rows = np.flatnonzero(~is_sparse(a.values) & ~is_sparse(b.values))
     if len(rows) < FEWEST_GENES:
-        raise ValueError(
-            f"too few responding genes: {len(rows)} of {len(a.genes)} have the period {period:g} "
-            f"under both {a.name} and {b.name}, and {FEWEST_GENES} are needed"
+        raise TooFewGenesError(
+            len(rows), f"have the period {period:g} under both {a.name} and {b.name}"
         )
-    phase_a, phase_b = (np.angle(fit_harmonic(c.values[rows], c.times, period)) for c in (a, b))
-    shifts, per_radian = np.exp(1j * (phase_b - phase_a)), period / (2 * np.pi)
-    centre = shifts.mean()
-    # Unwrapped about their mean direction, the shifts have a median and an interval.
-    unwrapped = (np.angle(centre) + np.angle(shifts * np.conj(centre))) * per_radian
-    lags = np.angle(shifts) * per_radian
-    statistics = {
-        "contrast": np.nan,
-        **_lag_statistics(unwrapped),
-        "pvalue": _lag_statistics(lags)["pvalue"],
+    waves = [fit_harmonic(course.values[rows], course.times, period) for course in (a, b)]
+    peaks = [np.angle(wave) * period / (2 * np.pi) % period for wave in waves]
+    columns = {
+        "direction": "periodic",
+        "time_a": peaks[0],
+        "time_b": peaks[1],
+        "amplitude": np.abs(waves).min(axis=0),
     }
-    is_clear = max(abs(statistics["lag_low"]), abs(statistics["lag_high"])) < period / 2
-    is_large = (
-        is_clear
-        and abs(statistics["lag"]) >= _LEAST_CYCLES * period
-        and abs(centre) >= _LEAST_CONCENTRATION
+    return _Found(rows, columns, Responses.of_cycles([a, b], rows, times), "periodic")
+
+
+def _side(condition: Condition, rows: Indices, period: float | None) -> Side:
+    times, curves = condition.course.times, condition.curves(rows)
+    if period is None and times[0] > 0 and np.nan_to_num(condition.course.values[:, 0]).any():
+        # A log ratio is 0 at time 0, whether or not that was measured.
+        return Side(np.r_[0, times], np.pad(curves, ((0, 0), (0, 0), (1, 0))))
+    return Side(times, curves)
+
+
+def _wrapped(side: Side, period: float) -> Side:
+    """A single cycle goes on as it began, or a large lag would leave too little overlap."""
+    if window(side.times) >= 1.5 * period:
+        return side
+    earlier = side.times - period < side.times[0] - side.step / 2
+    later = side.times + period > side.times[-1] + side.step / 2
+    times = np.r_[side.times[earlier] - period, side.times, side.times[later] + period]
+    return Side(
+        times, np.dstack([side.cultures[..., earlier], side.cultures, side.cultures[..., later]])
     )
-    peaks = {"time_a": phase_a * per_radian % period, "time_b": phase_b * per_radian % period}
-    genes = pd.DataFrame(
-        {"direction": "periodic", **peaks, "lag": lags}, pd.Index(a.genes, name="gene")[rows]
+
+
+def _summary(names: list[str], fit: Estimate, step: float, span: float) -> dict[str, Any]:
+    """The verdicts: an interval must exclude no difference, and from arrays it must be resolved."""
+    errors = np.sqrt(fit.variance(np.eye(2))) + 1e-6 * np.array([step, 1])
+    lag, pace = (
+        {key: float(value) for key, value in t_columns(name, np.array(own), error, fit.df).items()}
+        for name, own, error in zip(("lag", "pace"), fit.map[1:], errors, strict=True)
     )
-    return Pair(
-        _conclude(a, b, genes, statistics, is_large) | {"response": "periodic"}, genes, None, None
+    least = LEAST_STEPS * step if fit.basis == "arrays" else 0
+    # A difference of pace is resolved by the time that it gains over half of the course.
+    effects = (lag["lag"], lag["pvalue"]), (pace["pace"] * span / 2, pace["pvalue"])
+    earlier, faster = (
+        names[effect < 0] if p < 0.05 and abs(effect) >= least else None for effect, p in effects
     )
+    pace_pvalue = pace.pop("pvalue")
+    paces = {key: float(np.exp(np.clip(value, -700, 700))) for key, value in pace.items()}
+    return {
+        "earlier": earlier,
+        **lag,
+        "faster": faster,
+        **paces,
+        "pace_pvalue": pace_pvalue,
+        "basis": fit.basis,
+        "middle": fit.map.middle,
+        "correlation": fit.correlation,
+    }
+
+
+def _map_table(fit: Estimate, a: Side, b: Side) -> pd.DataFrame:
+    start, end = fit.map.inverse().to_b(b.times[[0, -1]]).clip(a.times[0], a.times[-1])
+    times = np.linspace(start, end, _MAP_POINTS)
+    columns = t_columns(
+        "time_b",
+        fit.map.to_b(times),
+        np.sqrt(fit.variance(fit.map.sensitivity(times))) + 1e-12,
+        fit.df,
+    )
+    return pd.DataFrame(columns, pd.Index(times, name="time_a")).drop(columns="pvalue")
+
+
+def _set_table(sets: GeneSets, lags: GeneLags, amplitudes: Floats) -> pd.DataFrame:
+    counts = np.asarray(sets.members.sum(axis=1)).astype(int)
+    enough = np.flatnonzero(counts >= FEWEST_GENES)
+    members = sets.members[enough]
+    columns = lags.by_set(members) | {"amplitude": members @ amplitudes / counts[enough]}
+    table = sets.table.assign(genes=counts).join(pd.DataFrame(columns, sets.table.index[enough]))
+    return (table[counts > 0] if "name" in table else table).sort_values("pvalue", kind="stable")
+
+
+def compare(first: Condition, second: Condition, settings: Settings) -> Pair:
+    period, names = settings.period, [str(first.course.name), str(second.course.name)]
+    in_second = second.course.gene_index.rows(first.course.genes)
+    if (in_second == ABSENT).all():
+        raise no_common_genes([first.course, second.course])
+    passes = first.is_significant, second.is_significant[in_second]
+    # A response must reach the threshold under both, so one replicated test of it is enough.
+    tested = [own for own, side in zip(passes, (first, second), strict=True) if side.cultures.any()]
+    is_chosen = np.all(passes, axis=0) if period or not tested else np.any(tested, axis=0)
+    in_first = np.flatnonzero((in_second != ABSENT) & is_chosen)
+    in_second = in_second[in_first]
+    shared_times([first.course, second.course])
+    if not len(in_first):
+        what = f"have the period {period:g}" if period else "change significantly"
+        raise TooFewGenesError(len(in_first), f"{what} under both {names[0]} and {names[1]}")
+    courses = [first.course.take(in_first), second.course.take(in_second)]
+    (a, b), notes = (courses, []) if period else from_one_origin(courses)
+    found = _cycling(a, b, period) if period else _responding(a, b, settings.threshold)
+
+    sides = _side(first, in_first[found.rows], period), _side(second, in_second[found.rows], period)
+    step = min(float(np.median(np.diff(course.times))) for course in courses)
+    spans = [float(np.ptp(side.times)) for side in sides]
+    if period:
+        fit = estimate(
+            _wrapped(sides[0], period),
+            _wrapped(sides[1], period),
+            float(found.scaled.times[[0, -1]].mean()),
+            period / 2,
+        )
+        # Each gene is timed at its peak nearest to the middle.
+        in_a = (
+            fit.map.middle
+            + (found.columns["time_a"] - fit.map.middle + period / 2) % period
+            - period / 2
+        )
+    else:
+        middle = float(np.median(found.columns["time_a"]) + np.median(found.columns["time_b"])) / 2
+        fit, in_a = estimate(*sides, middle, max(spans) * 3 / 4), found.columns["time_a"]
+    summary = _summary(names, fit, step, min(spans))
+    profiles = [
+        np.nan_to_num(zscore(side.cultures.mean(axis=0)[:_MOST_MODELLED_GENES])) for side in sides
+    ]
+    if alignment_pvalue(profiles[0], profiles[1], shuffles=99) > 0.2:
+        text = (
+            f"{names[0]} and {names[1]} align no better than shuffled courses, so their time "
+            "map gives no verdict"
+        )
+        notes.append(Note(text, "unaligned", "warning"))
+        summary |= {"earlier": None, "faster": None}
+
+    lags, index = GeneLags.of(*sides, fit, in_a), pd.Index(a.genes, name="gene")[found.rows]
+    genes = pd.DataFrame(found.columns | lags.by_gene(), index)
+    genes["supports"] = (genes["lag"] * summary["lag"] > 0) & (summary["earlier"] is not None)
+    scaled = found.scaled.thinned(_MOST_MODELLED_GENES)
+    model = fit_features(
+        *scaled.sequences(), settings.feature_states, "cyclic" if period else "auto"
+    )
+    summary |= {
+        "contrast": np.nan if period else contrast(model.feature_means),
+        "genes": len(genes),
+        "supporting": int(genes["supports"].sum()),
+        "response": found.response,
+    }
+    tables = {
+        "genes": genes,
+        "features": feature_table(model, names),
+        "maps": _map_table(fit, *sides),
+    }
+    if not period:
+        tables["profiles"] = found.scaled.medians(names)
+        scales = found.scaled.scales()
+        tables["cultures"] = (
+            pd.concat(
+                {
+                    (name, number): pd.Series(
+                        np.median(culture * scale[:, None], axis=0),
+                        pd.Index(side.times, name="time"),
+                    )
+                    for name, side, scale in zip(names, sides, scales, strict=True)
+                    for number, culture in enumerate(side.cultures, 1)
+                },
+                names=["condition", "culture"],
+            )
+            .rename("response")
+            .reset_index()
+        )
+    if settings.sets:
+        tables["sets"] = _set_table(settings.sets(list(index)), lags, found.columns["amplitude"])
+    return Pair(summary, notes, tables)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from genetempo.preprocess.interpolation import resample
 from genetempo.results.notes import Note
@@ -17,10 +18,20 @@ if TYPE_CHECKING:
     from genetempo.data.course import TimeCourse
 
 FEWEST_GENES = 6
-"""Fewer cannot reach p < 0.05, however well they agree."""
+"""Fewer say more of themselves than of the condition."""
 FEWEST_TIMES = 3
 PEAK = 3
 """Every profile is scaled to this height, so that amplitude cannot pass for timing."""
+
+
+class TooFewGenesError(ValueError):
+    def __init__(self, count: int, what: str, among: int | None = None) -> None:
+        counted = count if among is None else f"{count} of {among}"
+        super().__init__(
+            f"too few responding genes: {counted} {what}, and {FEWEST_GENES} are needed. "
+            "Lower the threshold, or give more genes"
+        )
+        self.count = count
 
 
 def as_log_ratios(course: TimeCourse) -> TimeCourse:
@@ -90,7 +101,41 @@ class Responses:
     def sequences(self) -> tuple[Floats, Indices]:
         """As an HMM takes them."""
         conditions, genes, times = self.profiles.shape
-        return self.profiles.reshape(conditions, -1).T, np.full(genes, times)
+        # Nothing rises above the peak, and an outlier must not fall much further below.
+        return self.profiles.reshape(conditions, -1).T.clip(-PEAK), np.full(genes, times)
+
+    @classmethod
+    def of_cycles(cls, courses: Sequence[TimeCourse], rows: Indices, times: Floats) -> Responses:
+        """Each profile runs from 0 at its trough to `PEAK`."""
+        values = np.array(
+            [resample(course.values[rows], course.times, times) for course in courses]
+        )
+        values -= np.fmin.reduce(values, axis=2, keepdims=True)
+        peaks = np.fmax.reduce(values, axis=2).clip(1e-9)
+        return cls(rows, np.ones(len(rows)), times, peaks, values * (PEAK / peaks)[..., None])
+
+    def thinned(self, most: int) -> Responses:
+        """For the HMM alone, whose few parameters need no more genes."""
+        return replace(self, profiles=self.profiles[:, :: -(-len(self.rows) // most)])
+
+    def scales(self) -> Floats:
+        """Conditions x genes: what makes a log ratio rise to `PEAK`."""
+        return np.asarray(PEAK * self.directions / self.peaks)
+
+    def medians(self, names: list[str]) -> pd.DataFrame:
+        times = pd.Index(self.times, name="time")
+        return pd.DataFrame(
+            {
+                name: pd.DataFrame(own, columns=times).median()
+                for name, own in zip(names, self.profiles, strict=True)
+            }
+        )
+
+    def form(self) -> str:
+        """A pulse if, under either condition, the usual gene ends below half of its peak."""
+        ends = pd.DataFrame(self.profiles.reshape(-1, len(self.times))).ffill(axis=1).iloc[:, -1]
+        usual = np.median(ends.to_numpy().reshape(len(self.profiles), -1), axis=1)
+        return "pulse" if usual.min() < PEAK / 2 else "sustained"
 
 
 def find_responses(courses: Sequence[TimeCourse], threshold: float) -> Responses:
@@ -106,11 +151,8 @@ def find_responses(courses: Sequence[TimeCourse], threshold: float) -> Responses
     rows = np.flatnonzero((peaks >= threshold).all(axis=0) & is_observed)
     if len(rows) < FEWEST_GENES:
         names = " and ".join(str(course.name) for course in courses)
-        raise ValueError(
-            f"too few responding genes: {len(rows)} of {len(directions)} move by {threshold:g} or "
-            f"more in the same direction under {names}, and {FEWEST_GENES} are needed. Lower the "
-            "threshold, or give more genes"
-        )
+        what = f"move by {threshold:g} or more in the same direction under {names}"
+        raise TooFewGenesError(len(rows), what, len(directions))
     directions, peaks = directions[rows], peaks[:, rows]
     return Responses(
         rows, directions, times, peaks, values[:, rows] * (PEAK * directions / peaks)[..., None]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from numbers import Real
 from typing import TYPE_CHECKING
@@ -13,96 +14,56 @@ import pandas as pd
 from genetempo.data.gene_ids import ABSENT, as_gene_list, examples
 from genetempo.data.renaming import Renamer
 from genetempo.hmm.feature_states import fit_features
+from genetempo.kernels.arguments import as_count
+from genetempo.kernels.settings import settings as threads_in_use
 from genetempo.ontology.similarity import genes_under, loaded
 from genetempo.preprocess.experiments import (
     MIN_SHARED,
     common_genes,
     listed_genes,
-    named_courses,
-    with_matching_ids,
 )
 from genetempo.results.notes import Note
 from genetempo.results.progress import counted
-from genetempo.results.result import Result, recorded
+from genetempo.results.result import recorded
+from genetempo.timing.conditions import Condition, named_conditions
 from genetempo.timing.ordering import order_conditions
-from genetempo.timing.pair import compare_phases, compare_responses, feature_table
-from genetempo.timing.responses import as_log_ratios, find_responses, from_one_origin
+from genetempo.timing.pair import Pair, Settings, compare, feature_table
+from genetempo.timing.responses import (
+    TooFewGenesError,
+    find_responses,
+    from_one_origin,
+)
+from genetempo.timing.result import Timing
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable, Mapping, Sequence
 
-    from genetempo._typing import ScaleChoice, Seed, Source, Tables
-    from genetempo.data.course import TimeCourse
+    from genetempo._typing import ScaleChoice, Seed, Source
     from genetempo.data.renaming import Ids
     from genetempo.ontology.annotations import Annotations
+    from genetempo.ontology.gene_sets import GeneSets, Sets
     from genetempo.ontology.terms import Ontology
-    from genetempo.preprocess.experiments import Courses
+    from genetempo.preprocess.experiments import Course, Courses
 
-MOST_CONDITIONS = 100
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Timing(Result):
-    """Which conditions respond first. A lag is positive when `a` is earlier than `b`.
-
-    Attributes:
-        pairs: A row each: `a`, `b`, `earlier` (a name, or None), `contrast`, `lag` with its 95%
-            interval `lag_low` to `lag_high`, `pvalue`, the numbers of responding `genes` and of
-            those `supporting` the verdict, and the form of the model that fitted best, `response`.
-        order: Tiers of names, earliest first. No pair within a tier has a verdict, unless it is
-            among the contradictions.
-        contradictions: The verdicts that run in a circle.
-        delays: Each condition's time behind the earliest, fitted to all the pairs' lags.
-        genes: By pair, a row per responding gene: its `direction`, its times of half-rise or of
-            peak `time_a` and `time_b`, its `lag`, and whether it `supports` the verdict.
-        features: By pair, the means of the feature states; empty for cycles.
-        profiles: By pair, the median scaled response under each condition; empty for cycles.
-        joint: If asked for, the feature states of one model over all conditions.
-        unit: That of the lags.
-    """
-
-    pairs: pd.DataFrame
-    order: list[list[str]]
-    contradictions: list[str]
-    delays: pd.Series
-    genes: dict[tuple[str, str], pd.DataFrame]
-    features: dict[tuple[str, str], pd.DataFrame]
-    profiles: dict[tuple[str, str], pd.DataFrame]
-    joint: pd.DataFrame | None
-    unit: str | None
-
-    def to_frame(self) -> pd.DataFrame:
-        return self.pairs.copy()
-
-    def tables(self) -> Tables:
-        ranks = {name: rank for rank, tier in enumerate(self.order, 1) for name in tier}
-        tables = {
-            "pairs": self.pairs,
-            "order": self.delays[list(ranks)].to_frame().assign(rank=list(ranks.values())),
-            "genes": pd.concat(self.genes, names=["a", "b"]).reset_index(["a", "b"]),
-        }
-        if self.features:
-            means = {
-                pair: table.set_axis(["mean_a", "mean_b"], axis=1)
-                for pair, table in self.features.items()
-            }
-            tables["features"] = pd.concat(means, names=["a", "b"]).reset_index()
-        if self.joint is not None:
-            tables["joint"] = self.joint
-        return tables
-
-    def __repr__(self) -> str:
-        return f"Timing({' < '.join(' = '.join(tier) for tier in self.order)})"
+_COLUMNS = (
+    "a b earlier lag lag_low lag_high pvalue faster pace pace_low pace_high pace_pvalue "
+    "basis middle "
+    "correlation contrast genes supporting response"
+)
 
 
-def _only(course: TimeCourse, genes: list[str]) -> TimeCourse:
+def _only(condition: Condition, genes: list[str]) -> Condition:
+    course = condition.course
     rows = course.gene_index.rows(genes)
     if (rows == ABSENT).all():
         raise ValueError(
             f"too few responding genes: none of the given ones ({examples(genes)}) is in "
             f"{course.name}, whose ids are {examples(course.genes)}"
         )
-    return course.take(rows[rows != ABSENT])
+    rows = rows[rows != ABSENT]
+    return replace(
+        condition, course=course.take(rows), is_significant=condition.is_significant[rows]
+    )
 
 
 def _under_terms(
@@ -120,16 +81,30 @@ def _under_terms(
     return [gene for gene in among if gene in found], note
 
 
+def _set_maker(
+    sets: Sets | None, go: tuple[Ontology, Annotations] | None
+) -> Callable[[list[str]], GeneSets] | None:
+    if sets is None and go is None:
+        return None
+    from genetempo.ontology.gene_sets import GeneSets
+
+    if sets is not None:
+        return partial(GeneSets.from_sets, sets)
+    return go and partial(GeneSets.from_ontology, go[0], go[1], "BP")
+
+
 @recorded
 def compare_timing(
-    courses: Courses,
+    courses: Courses | Mapping[str, Course | Sequence[Course]],
     *,
     genes: Iterable[object] | None = None,
     term: str | Iterable[str] | None = None,
     ontology: Ontology | Source | None = None,
     annotations: Annotations | Source | None = None,
+    sets: Sets | None = None,
     period: float | None = None,
     threshold: float = 1.0,
+    feature_states: int = 2,
     joint: bool = False,
     ids: Ids | None = None,
     min_shared: float = MIN_SHARED,
@@ -138,18 +113,21 @@ def compare_timing(
     threads: int | None = None,
     progress: bool = False,
 ) -> Timing:
-    """Tells under which of the conditions the genes respond first, and by how long.
+    """Tells under which of the conditions the genes respond earlier, and under which faster.
 
     Args:
         courses: Two or more `TimeCourse`s, or a mapping of name to `TimeCourse` or DataFrame.
-            Their time grids may differ; each pair is compared where its ranges overlap.
+            A list under one name is that condition's replicates. The time grids may differ.
         genes: Look only among these.
         term: Look only among the genes under this Gene Ontology term, or under any of these.
-        ontology: For `term`: an OBO file, or what `read_obo` gave.
-        annotations: For `term`: a GAF file, or what `read_gaf` gave.
-        period: For cyclic data, in the courses' unit: compare the phases of the periodic genes.
+        ontology: For `term`, or for a table of lags by term: an OBO file, or what `read_obo` gave.
+        annotations: Likewise: a GAF file, or what `read_gaf` gave.
+        sets: For a table of lags by gene set: a mapping of name to genes, a Series of cluster
+            numbers, or a GMT file.
+        period: For cyclic data, in the courses' unit: compare the genes that have this period.
         threshold: A gene responds if its log ratio reaches this, in one direction, under both
-            conditions of a pair.
+            conditions of a pair. With replicates it must also pass the test of `changes`.
+        feature_states: Their number in the HMM of each pair.
         joint: Also fit one model over all conditions, with a feature state for each.
         ids: Translates the gene ids first, as `TimeCourse.rename` does.
         min_shared: For any two courses, the share of the smaller one's genes that the other must
@@ -172,66 +150,80 @@ def compare_timing(
             raise ValueError(f"{name} must be a number above 0, not {value!r}")
     if joint and period:
         raise ValueError("the joint model is for responses that happen once; leave out period")
-    if len({term is None, ontology is None, annotations is None}) > 1:
+    if (ontology is None) != (annotations is None) or (term is not None and ontology is None):
         raise TypeError("term=, ontology= and annotations= go together")
+    go = None if ontology is None or annotations is None else loaded(ontology, annotations)
     renamer = None if ids is None else Renamer.of(ids)
-    given = named_courses(courses, scale, MOST_CONDITIONS)
-    names = list(given)
-    ratios = list(map(as_log_ratios, with_matching_ids(list(given.values()), renamer, min_shared)))
-    notes = [note.about(course.name) for course in ratios for note in course.notes]
+    given = named_conditions(courses, renamer, min_shared, scale)
+    names, conditions = (
+        [str(course.name) for course in given],
+        [Condition.of(c, threshold, period) for c in given],
+    )
+    notes = [
+        note.about(own.course.name)
+        for own in conditions
+        for note in own.course.notes
+        if note.code != "replicates"
+    ]
     wanted = listed_genes(genes, renamer)
-    if term is not None and ontology is not None and annotations is not None:
-        among = wanted or list(dict.fromkeys(gene for course in ratios for gene in course.genes))
-        wanted, note = _under_terms(as_gene_list(term), ontology, annotations, among)
+    if term is not None and go:
+        among = wanted or list(dict.fromkeys(gene for course in given for gene in course.genes))
+        wanted, note = _under_terms(as_gene_list(term), *go, among)
         notes.insert(0, note)
     if wanted is not None:
-        ratios = [_only(course, wanted) for course in ratios]
-        for course in ratios:
+        conditions = [_only(condition, wanted) for condition in conditions]
+        for course in (condition.course for condition in conditions):
             if unknown := len(wanted) - len(course.genes):
                 text = f"has only {len(course.genes)} of the {len(wanted)} given genes"
                 notes.append(Note(text, "genes_unknown", genes=unknown).about(course.name))
+    settings = Settings(
+        threshold, period, as_count(feature_states, "feature_states", 2), _set_maker(sets, go)
+    )
 
-    compared = {}
-    for pair in counted(list(combinations(ratios, 2)), "pairs", progress):
-        (a, b), moved = (pair, []) if period else from_one_origin(pair)
-        a, b = common_genes([a, b])
-        notes += moved
-        found = compared[str(a.name), str(b.name)] = (
-            compare_phases(a, b, period, rng, threads)
-            if period
-            else compare_responses(a, b, threshold, threads)
-        )
-        range_a, range_b = (course.times[[0, -1]] for course in pair)
-        if found.profile is not None and not np.allclose(range_a, range_b):
-            start, end = found.profile.index[[0, -1]]
-            text = f"{a.name} and {b.name}: compared from {start:g} to {end:g} only"
-            notes.append(Note(text, "partial_overlap", start=start, end=end))
+    compared, shortages = {}, []
+    with threads_in_use(threads=threads):
+        for first, second in counted(list(combinations(conditions, 2)), "pairs", progress):
+            a, b = str(first.course.name), str(second.course.name)
+            try:
+                compared[a, b] = compare(first, second, settings)
+            except TooFewGenesError as shortage:
+                shortages.append(shortage)
+                note = Note(
+                    str(shortage), "too_few_genes", "warning", a=a, b=b, genes=shortage.count
+                )
+                compared[a, b] = Pair({"genes": shortage.count, "supporting": 0}, [note])
+            notes += compared[a, b].notes
+    if len(shortages) == len(compared):
+        raise ValueError(str(shortages[0]))
     notes += [
         Note(f"has {gaps} missing values", "missing", cells=gaps).about(course.name)
-        for course in ratios
+        for course in given
         if (gaps := np.isnan(course.values).sum())
     ]
-    pairs = pd.DataFrame([pair.summary for pair in compared.values()])
-    pairs["earlier"] = pd.Series(
-        [pair.summary["earlier"] for pair in compared.values()], dtype=object
-    )
+    rows = [{"a": a, "b": b} | pair.summary for (a, b), pair in compared.items()]
+    pairs = pd.DataFrame(rows, columns=_COLUMNS.split())
+    for verdict in ("earlier", "faster"):
+        pairs[verdict] = pd.Series([row.get(verdict) for row in rows], dtype=object)
     order, delays, contradictions = order_conditions(names, pairs)
     together = None
     if joint:
+        ratios = [condition.course for condition in conditions]
         responses = find_responses(common_genes(from_one_origin(ratios)[0]), threshold)
-        states = min(len(names), len(responses.times))
+        states = min(max(len(names), settings.feature_states), len(responses.times))
         together = feature_table(
             fit_features(*responses.sequences(), states, rng=rng, threads=threads), names
         )
+    by_pair = {
+        name: {key: pair.tables[name] for key, pair in compared.items() if name in pair.tables}
+        for name in ("genes", "features", "profiles", "sets", "maps", "cultures")
+    }
     return Timing(
         pairs=pairs,
         order=order,
         contradictions=contradictions,
         delays=pd.Series(delays, pd.Index(names, name="condition"), name="delay"),
-        genes={key: pair.genes for key, pair in compared.items()},
-        features={key: p.features for key, p in compared.items() if p.features is not None},
-        profiles={key: p.profile for key, p in compared.items() if p.profile is not None},
         joint=together,
-        unit=ratios[0].unit,
+        unit=given[0].unit,
         notes=notes,
+        **by_pair,  # type: ignore[arg-type]
     )

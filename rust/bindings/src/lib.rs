@@ -9,6 +9,7 @@ mod imputation;
 mod linear_model;
 mod options;
 mod permutation;
+mod placement;
 
 use pyo3::prelude::*;
 
@@ -32,6 +33,8 @@ mod _core {
     use crate::permutation::{
         mantel, periodicity_test, permanova, permutation_test, regulation_test,
     };
+    #[pymodule_export]
+    use crate::placement::bend;
 
     #[pymodule_export]
     #[allow(non_upper_case_globals)]

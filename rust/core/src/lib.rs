@@ -26,6 +26,7 @@ pub mod ontology;
 pub mod pairwise;
 pub mod parallel;
 pub mod periodicity;
+pub mod placement;
 mod random;
 pub mod regulation;
 pub mod resample;

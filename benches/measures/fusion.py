@@ -1,0 +1,141 @@
+"""The selection, the merge and the peaks of a fusion."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+import genetempo as gt
+import nulls
+import real
+from held_out import held_out_scores, leave_one_out, sample_of, top_genes
+from measures import Measure, group, holds
+from measures.genes import area
+
+
+def selection_of(*courses):
+    return gt.fuse(courses, top=5, flip=[], keep_all=True).selection
+
+
+def is_stopped(courses):
+    try:
+        gt.fuse(courses, flip=[])
+    except gt.NothingToFuseError:
+        return True
+    return False
+
+
+@group
+def fusion_nulls():
+    for null in (
+        nulls.noise,
+        nulls.memory,
+        nulls.counts,
+        nulls.shuffler(real.course("circadian/hughes2009")),
+    ):
+        designs = zip(nulls.SHAPES, [2, 3, 4, 4, 2, 3, 3, 4, 2], strict=True)
+        behaviours = [
+            nulls.behaviour(selection_of, null, nulls.clock(*shape), count, runs=8)
+            for shape, count in designs
+        ]
+        yield from holds(null.__name__, behaviours)
+    rng = np.random.default_rng(0)
+    stopped = [is_stopped([nulls.shuffled(c, rng) for c in real.yeast()]) for _ in range(20)]
+    yield Measure("shuffled yeast: runs with nothing to fuse", np.mean(stopped), 0.9)
+    for null in (nulls.noise, nulls.memory):
+        pvalues = [
+            gt.align(*null(rng, 500, nulls.clock(*shape), 2)).pvalue for shape in nulls.SHAPES * 20
+        ]
+        yield Measure(
+            f"{null.__name__}: alignments with p < 0.05", np.mean(np.less(pvalues, 0.05)), most=0.07
+        )
+
+
+@group
+def fusion_selection():
+    known = real.genes("cell_cycle/known_periodic/B1")
+    for periods, target in [(None, 0.95), ("auto", 0.965)]:
+        fusion = gt.fuse(real.yeast(), periods=periods)
+        yield Measure(
+            f"yeast, periods={periods}, {len(fusion.ranked)} genes: ROC area for B1",
+            area(fusion.selection["score"], known),
+            target,
+        )
+    liver = gt.fuse(real.liver())
+    scores, mei = (
+        liver.selection["score"],
+        [real.genes(f"circadian/known/{n}") for n in ("positives", "negatives")],
+    )
+    yield Measure(
+        f"liver, {len(liver.ranked)} genes: ROC area for CGDB",
+        area(scores, real.genes("circadian/known/cgdb_liver_validated")),
+        0.815,
+    )
+    yield Measure("liver: ROC area for Mei's lists", area(scores, *mei), 0.916)
+    yield Measure("liver: hour of Dbp's peak", liver.genes.loc["Dbp", "peak_time"] % 24, 9, 11)
+
+    from scipy.stats import f_oneway
+
+    wild = real.leong()["wt"]
+    logs, labels = wild.logged(), wild.samples["replicate"]
+    anova = f_oneway(*np.split(logs.measurements, 6, axis=1), axis=1).pvalue
+    clear = np.array(wild.genes)[(anova < 0.01) & (np.ptp(logs.values, axis=1) > 1)]
+    fusion = gt.fuse({label: wild.take_samples(labels == label) for label in labels.unique()})
+    yield Measure(
+        f"Leong: share selected of {len(clear)} clear genes",
+        np.isin(clear, fusion.ranked).mean(),
+        0.9,
+    )
+
+
+@group
+def fusion_held_out():
+    for panel in (real.yeast, real.liver, real.plasmodium, real.worm, real.gasch):
+        courses = top_genes(panel())
+        distinct = list({sample_of(course): course for course in courses}.values())
+        few = [own for size in (2, 3) for own in combinations(distinct, size)]
+        rest = ([c for c in distinct if c not in own] for own in few)
+        subsets = np.mean(
+            [held_out_scores(own, held, 2) for own, held in zip(few, rest, strict=True)], axis=0
+        )
+        for name, (default, chain, plain) in [
+            ("all but one", leave_one_out(courses)),
+            ("two or three", subsets),
+        ]:
+            yield Measure(
+                f"{panel.__name__}, {name} ({default:.3f}): over the chain", default - chain, 0.01
+            )
+            yield Measure(f"{panel.__name__}, {name}: over the plain mean", default - plain, 0)
+
+
+def covered_peaks(simulation):
+    fusion = gt.fuse(simulation.courses, flip=[])
+    clock, reference = simulation.clocks[fusion.reference], fusion.time_maps[fusion.reference]
+    truth = replace(
+        simulation.truth, times=np.polyval(np.polyfit(clock, reference, 1), simulation.truth.times)
+    )
+    truth = truth.take_samples(
+        (truth.times >= fusion.course.times[0]) & (truth.times <= fusion.course.times[-1])
+    )
+    genes = fusion.genes[fusion.genes.index.isin(truth.genes)]
+    peaks = truth.times[truth.select(genes.index).values.argmax(axis=1)]
+    slack = np.diff(truth.times)[0]
+    return (
+        (genes["peak_time_low"] - slack <= peaks) & (peaks <= genes["peak_time_high"] + slack)
+    ).mean()
+
+
+@group
+def fusion_peaks():
+    for simulate in (gt.simulate.cell_cycle, gt.simulate.stress_response):
+        for count, noise in [(2, 0.25), (4, 0.5), (6, 0.25), (9, 0.1)]:
+            covered = [
+                covered_peaks(simulate(count, 2000, 300, noise=noise, rng=seed))
+                for seed in range(6)
+            ]
+            yield Measure(
+                f"{simulate.__name__}, {count} experiments, noise {noise}: peaks covered",
+                np.mean(covered),
+                0.92,
+                0.98,
+            )

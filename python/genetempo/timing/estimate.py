@@ -1,0 +1,189 @@
+"""A time map with its uncertainty, from leaving out each culture, or else from the arrays'
+misfit."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from genetempo.data.summaries import unit_rows
+from genetempo.timing.time_map import Curves, Map, components, cubic, likeness, refine, search
+
+if TYPE_CHECKING:
+    from genetempo._typing import Floats
+
+_MOMENTS = 24
+_SHAPES = 4
+_MOST_FITTED_GENES = 3000
+
+
+class Side(NamedTuple):
+    times: Floats
+    cultures: Floats
+    """Cultures x genes x times."""
+
+    @property
+    def step(self) -> float:
+        return float(np.median(np.diff(self.times)))
+
+
+def t_columns(name: str, value: Floats, error: Floats, df: Floats | float) -> dict[str, Floats]:
+    """An estimate with its 95% interval, and the p-value against 0."""
+    margin = special.stdtrit(df, 0.975) * error
+    pvalue = 2 * special.stdtr(df, -np.abs(value) / error)
+    return {
+        name: value,
+        f"{name}_low": value - margin,
+        f"{name}_high": value + margin,
+        "pvalue": np.asarray(pvalue, float),
+    }
+
+
+def pooled_variance(a: Floats, b: Floats) -> Floats:
+    """Of the difference between the means of two sets of cultures, which run down the first
+    axis."""
+    squares = ((a - a.mean(axis=0)) ** 2).sum(axis=0) + ((b - b.mean(axis=0)) ** 2).sum(axis=0)
+    return np.asarray(squares / (len(a) + len(b) - 2) * (1 / len(a) + 1 / len(b)))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    map: Map
+    correlation: float
+    basis: Literal["replicates", "arrays"]
+    departures: tuple[Floats, Floats]
+    """Per side, units x (lag, log pace): what each culture or array adds to the estimate."""
+    df: float
+
+    def variance(self, weights: Floats) -> Floats:
+        """Of these combinations of the lag and the log pace, which are 2 x any."""
+        a, b = (own @ weights for own in self.departures)
+        if self.basis == "replicates":
+            return pooled_variance(a, b)
+        return np.asarray((a**2).sum(axis=0) + (b**2).sum(axis=0))
+
+
+def moments(a: Side, b: Side, time_map: Map) -> Floats:
+    """Times of `a` at which the two overlap, as dense as its samples."""
+    start, end = time_map.inverse().to_b(b.times[[0, -1]]).clip(a.times[0], a.times[-1])
+    steps = np.arange(len(a.times))
+    first, last = np.interp([start, end], a.times, steps).tolist()
+    return np.asarray(np.interp(np.linspace(first, last, _MOMENTS), steps, a.times))
+
+
+class Aligned:
+    """Both sides at the coarser one's own samples, whose noise is independent.
+
+    Each gene is centred, and scaled so that its mean profile has length 1 on each side.
+    """
+
+    def __init__(self, a: Side, b: Side, time_map: Map) -> None:
+        start, end = moments(a, b, time_map)[[0, -1]]
+        slack = min(a.step, b.step) / 4
+        grids = a.times, time_map.inverse().to_b(b.times)
+        at = min((own[(own >= start - slack) & (own <= end + slack)] for own in grids), key=len)
+        self.times = at if len(at) > 3 else np.linspace(start, max(end, start + slack), 4)
+        self.cultures = []
+        for side, times in ((a, self.times), (b, time_map.to_b(self.times))):
+            values = side.cultures @ cubic(times, side.times).T
+            values -= values.mean(axis=2, keepdims=True)
+            self.cultures.append(
+                values / np.linalg.norm(values.mean(axis=0), axis=1).clip(1e-9)[:, None]
+            )
+        first, second = (values.mean(axis=0) for values in self.cultures)
+        self.gaps, self._common = first - second, unit_rows(first + second)
+        # The slope is taken from the shapes that the genes share, which have little noise.
+        shapes = np.linalg.eigh(self._common.T @ self._common)[1][:, -_SHAPES:]
+        self._slopes = np.gradient(
+            (first + second) / 2 @ shapes @ shapes.T, time_map.to_b(self.times), axis=1
+        )
+
+    def response_to(self, delay: Floats | float) -> Floats:
+        """How a delay of `b` at each time would show in the gaps, beyond a level and a scale."""
+        moved = self._slopes * delay
+        moved -= moved.mean(axis=1, keepdims=True)
+        return np.asarray(moved - (moved * self._common).sum(axis=1, keepdims=True) * self._common)
+
+
+def _array_shares(aligned: Aligned, time_map: Map) -> tuple[Floats, Floats, float]:
+    """A last step of the fit, on the samples themselves; what each time adds to it; its freedom."""
+    design = np.array([aligned.response_to(own) for own in time_map.sensitivity(aligned.times)])
+    by_time = np.einsum("igt,jgt->tij", design, design)
+    inverse = np.linalg.inv(by_time.sum(axis=0) + 1e-12 * np.diag([aligned.times.var() ** -1, 1]))
+    scores = np.einsum("igt,gt->ti", design, aligned.gaps)
+    correction = inverse @ scores.sum(axis=0)
+    scores -= by_time @ correction
+    # The fit has taken up part of each time's error, the more the higher its leverage.
+    left = 1 - np.einsum("tij,ij->t", by_time, inverse).clip(max=0.75)
+    shares = scores @ inverse / left[:, None]
+    weights = np.einsum("ki,tij,kj->tk", inverse, by_time, inverse) + 1e-300
+    weights /= weights.sum(axis=0)
+    return (
+        correction,
+        shares,
+        float(np.clip(1 / (weights**2).sum(axis=0).max(), 2, max(len(weights) - 2, 2))),
+    )
+
+
+def _left_out(scores: Floats) -> Floats:
+    return (scores.sum(axis=0) - scores) / (len(scores) - 1) if len(scores) > 1 else scores
+
+
+def estimate(a: Side, b: Side, middle: float, longest_lag: float) -> Estimate:
+    sides = [
+        Side(own.times, own.cultures[:, :: -(-own.cultures.shape[1] // _MOST_FITTED_GENES)])
+        for own in (a, b)
+    ]
+    means, step = [own.cultures.mean(axis=0) for own in sides], min(a.step, b.step)
+    fine = [Curves.fine(own.times) for own in sides]
+    views, time_map = [np.eye(len(own.times)) for own in sides], None
+    # Genes are scaled over their whole courses at first, and then over the stretch that both cover.
+    for _ in range(2):
+        loadings = components(*means, *views)
+        scores = [
+            own.cultures.transpose(0, 2, 1) @ onto
+            for own, onto in zip(sides, loadings, strict=True)
+        ]
+        tables = [
+            cubic(at, own.times) @ values.mean(axis=0)
+            for at, own, values in zip(fine, sides, scores, strict=True)
+        ]
+        first, second = (Curves(at, table[None]) for at, table in zip(fine, tables, strict=True))
+        time_map = Map(
+            middle,
+            *refine(
+                first, second, time_map or search(first, second, middle, longest_lag), step, 40
+            )[0],
+        )
+        in_a, in_b = moments(a, b, time_map), moments(b, a, time_map.inverse())
+        views = [
+            cubic(np.r_[in_a, time_map.inverse().to_b(in_b)], a.times),
+            cubic(np.r_[time_map.to_b(in_a), in_b], b.times),
+        ]
+    assert time_map is not None
+
+    correlation = float(likeness(first, second, middle, np.array([[time_map[1:]]]))[0][0, 0])
+    correction, shares, df = _array_shares(Aligned(a, b, time_map), time_map)
+    # That step is linear, and holds only while it is small.
+    correction /= max(1, 10 * np.abs(correction / [step, 1]).max())
+    final = Map(middle, *(time_map[1:] + correction))
+    if len(a.cultures) + len(b.cultures) == 2:
+        return Estimate(final, correlation, "arrays", (shares, shares[:0]), df)
+    left_a, left_b = (
+        cubic(at, own.times) @ _left_out(values)
+        for at, own, values in zip(fine, sides, scores, strict=True)
+    )
+    without = refine(
+        Curves(fine[0], np.concatenate([left_a, first.tables.repeat(len(left_b), axis=0)])),
+        Curves(fine[1], np.concatenate([second.tables.repeat(len(left_a), axis=0), left_b])),
+        time_map,
+        step,
+        20,
+    )
+    one, other = (
+        (own.mean(axis=0) - own) * (len(own) - 1) for own in np.split(without, [len(left_a)])
+    )
+    return Estimate(final, correlation, "replicates", (one, other), len(without) - 2)

@@ -1,0 +1,90 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import genetempo as gt
+import nulls
+from measures import fusion as measures
+
+
+@pytest.mark.parametrize("null", [nulls.noise, nulls.memory, nulls.counts])
+@pytest.mark.parametrize(("shape", "count"), [((6, 3), 3), ((12, 1), 4), ((24, 1), 2)])
+def test_selection_holds_under_the_nulls(null, shape, count):
+    found = nulls.behaviour(measures.selection_of, null, nulls.clock(*shape), count, runs=3)
+    assert 0.03 < found["small"] < 0.065
+    assert found["quiet"] > 0.6
+    assert found["false"] < 0.1
+
+
+def test_genes_shuffled_in_time_are_nothing_to_fuse(small):
+    shuffled = [
+        nulls.shuffled(course, np.random.default_rng(n)) for n, course in enumerate(small.courses)
+    ]
+    with pytest.raises(gt.NothingToFuseError):
+        gt.fuse(shuffled, flip=[])
+    assert gt.align(*shuffled[:2]).pvalue > 0.05 > 0.01 > gt.align(*small.courses[:2]).pvalue
+
+
+def test_the_default_rule_is_the_false_discovery_rate(small):
+    fusion = gt.fuse(small.courses)
+    assert fusion.selection["selected"].equals(fusion.selection["qvalue"] < 0.05)
+    assert list(fusion.genes.index) == fusion.ranked
+    assert fusion.genes["score"].is_monotonic_decreasing
+
+
+@pytest.mark.parametrize("dependent", [None, [["0", "again"]]])
+def test_the_same_samples_count_once(dependent):
+    rng = np.random.default_rng(0)
+    courses = dict(enumerate(nulls.noise(rng, 2000, nulls.clock(12, 1), 3)))
+    courses["again"] = replace(
+        courses[0], values=courses[0].values + rng.normal(0, 0.3, (2000, 12))
+    )
+    fusion = gt.fuse(courses, top=5, dependent=dependent, flip=[])
+    assert [n.numbers["experiments"] for n in fusion.notes if n.code == "dependent"] == [
+        ["0", "again"]
+    ]
+    assert (fusion.selection["pvalue"] < 0.05).mean() < 0.065
+    assert (
+        gt.fuse(courses, top=5, dependent=[], flip=[], keep_all=True).selection["pvalue"] < 0.05
+    ).mean() > 0.1
+
+
+@pytest.mark.parametrize(
+    "warp", [lambda t: t, lambda t: 20 + t, lambda t: 0.7 * t, lambda t: t * (0.8 + t / 600)]
+)
+def test_a_known_warp_is_recovered_on_the_references_clock(warp):
+    rng, times = np.random.default_rng(0), np.arange(0.0, 150, 10)
+    centres, signs = rng.uniform(0, 170, (400, 1)), rng.choice([-2, 2], (400, 1))
+
+    def watch(moments, clock):
+        values = signs * np.exp(-(((moments - centres) / 25) ** 2))
+        return gt.TimeCourse(values + rng.normal(0, 0.2, values.shape), clock)
+
+    whole = np.arange(0.0, 180, 10)
+    fusion = gt.fuse(
+        {"a": watch(warp(times), times), "b": watch(whole, whole + 500)}, reference="b", flip=[]
+    )
+    np.testing.assert_allclose(fusion.time_maps["b"], whole + 500)
+    np.testing.assert_allclose(fusion.time_maps["a"], warp(times) + 500, atol=6)
+
+
+def test_profiles_come_in_log2_with_their_errors():
+    simulation = gt.simulate.stress_response(6, 1000, 200)
+    fusion = gt.fuse(simulation.courses)
+    genes = [gene for gene in fusion.ranked if gene in simulation.regulated]
+    ratios = fusion.genes.loc[genes, "amplitude"] / np.ptp(
+        simulation.truth.select(genes).values, axis=1
+    )
+    assert ratios.median() == pytest.approx(1, abs=0.15)
+    assert 0.05 < np.median(fusion.standard_error.values) < 0.15
+    assert fusion.genes.loc[genes, "support"].median() == 6
+    assert 0.88 < measures.covered_peaks(simulation) <= 1
+
+
+def test_a_fusion_folds_into_one_cycle(small):
+    fusion = gt.fuse(small.courses, periods="auto")
+    period, folded = fusion.experiments["period"][fusion.reference], fusion.fold()
+    assert folded.times[0] == 0 < folded.times[-1] < period
+    peaks = folded.times[folded.select(fusion.ranked).values.argmax(axis=1)]
+    assert np.cos(2 * np.pi * (peaks - fusion.genes["peak_time"]) / period).mean() > 0.95
