@@ -18,6 +18,8 @@ for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
 MODULES = (
     "dtw",
     "distances",
+    "backend",
+    "clusters",
     "permutation",
     "genes",
     "hmm",

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings, strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy import sparse
 
 import genetempo as gt
 from reference.dtw import STEPS
@@ -42,6 +43,8 @@ warping = st.fixed_dictionaries(
         "open_begin": st.sampled_from([True, "a", "both"]),
         "open_end": st.sampled_from([True, "a", "both"]),
         "penalty": numbers,
+        "psi": counts,
+        "max_dist": numbers,
         "derivative": st.booleans(),
     },
 )
@@ -75,6 +78,20 @@ def labelled(draw):
 
 CALLS = {
     "pdist": lambda d: gt.pdist(d(tables()), d(metrics)),
+    "singles": lambda d: gt.pdist(d(tables()).astype(np.float32), d(metrics), dtype=np.float32),
+    "sparse": lambda d: gt.pdist(sparse.csr_array(d(tables())), d(metrics)),
+    "weights": lambda d: gt.pdist(
+        X := d(tables()), d(metrics), w=d(tables(st.just(1), st.just(X.shape[1])))[0]
+    ),
+    "network": lambda d: gt.neighbors_within(d(tables()), d(numbers), d(metrics)),
+    "barycenter": lambda d: gt.barycenter(
+        [d(tables(st.just(1)))[0] for _ in range(d(sides))], **d(warping)
+    ),
+    "dtw_matrix": lambda d: gt.dtw_matrix(
+        d(tables(st.just(1))), d(tables(st.just(1))), **d(warping)
+    ),
+    "PoissonHMM": lambda d: gt.PoissonHMM(2).fit(np.abs(d(filled)).round()),
+    "CategoricalHMM": lambda d: gt.CategoricalHMM(2).fit(np.abs(d(filled)[:, :1]).round()),
     "minkowski": lambda d: gt.pdist(d(tables()), "minkowski", p=d(numbers), min_overlap=d(counts)),
     "cdist": lambda d: gt.cdist(X := d(tables()), X, d(metrics), out=d(st.sampled_from([None, X]))),
     "neighbors": lambda d: gt.neighbors(d(tables()), d(counts), d(metrics)),
@@ -142,7 +159,10 @@ CALLS = {
         (given := labelled(d))[0], labels=given[1], noise=0.3, repeats=1
     ),
     "cluster": lambda d: gt.cluster(
-        d(filled), d(st.none() | counts), d(metrics), d(st.sampled_from(["kmedoids", "average"]))
+        d(filled),
+        d(st.none() | counts),
+        d(metrics),
+        d(st.sampled_from(["kmeans", "fuzzy", "kmedoids", "average"])),
     ),
     "consensus": lambda d: gt.consensus(pd.DataFrame(np.round(d(tables()))), d(counts)),
     "transformer": lambda d: gt.NeighborsTransformer(d(counts), metric=d(metrics)).fit_transform(
@@ -161,6 +181,9 @@ def named_errors_only():
         except (ValueError, TypeError, MemoryError) as error:
             last = pytest.ExceptionInfo.from_exception(error).traceback[-1]
             statement = str(last.statement)
+            # An estimator has to raise scikit-learn's own messages.
+            if last.path.match("sklearn/utils/validation.py"):
+                return
             if "genetempo" not in last.path.parts or not (
                 "raise" in statement or "core_" in statement
             ):

@@ -58,7 +58,7 @@ PUBLIC = {
     for module, names in [
         (gt, gt.__all__),
         (gt.simulate, gt.simulate.__all__),
-        (gt.dask, ["cdist", "neighbors"]),
+        (gt.dask, ["cdist", "neighbors", "neighbors_within"]),
     ]
     for name in names
     if inspect.isfunction(getattr(module, name)) or inspect.isclass(getattr(module, name))

@@ -15,9 +15,9 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses fork, /proc 
 # Each kernel as a function of a size: 1 takes a moment and runs in parallel, 60 takes seconds.
 KERNELS = """
 import os, signal, sys, threading, time
-import numpy as np
+import numpy as np, scipy.sparse
 import genetempo as gt
-from genetempo.kernels import hmm, imputation
+from genetempo.kernels import clustering, hmm, imputation
 from genetempo.kernels.ontology import ontology_distances
 
 def normal(*shape, gaps=0):
@@ -65,6 +65,12 @@ KERNELS = {
     "forward_backward": lambda size: call(gt.forward_backward, normal(20_000, 8 * size), *chain(8 * size), [50] * 400),
     "viterbi": lambda size: call(gt.viterbi, normal(20_000, 8 * size), *chain(8 * size), [50] * 400),
     "baum_welch": training,
+    "singles": lambda size: call(gt.neighbors, normal(1500 * size, 50), 5, "pearson", dtype=np.float32),
+    "network": lambda size: lambda X=normal(1500 * size, 50): gt.neighbors_within(X, 0.5, "pearson").data,
+    "sparse": lambda size: call(gt.neighbors, scipy.sparse.csr_array(normal(1000 * size, 60).round().clip(0)), 5),
+    "barycenter": lambda size: call(gt.barycenter, normal(600, 15 * size)),
+    "k_means": lambda size: call(clustering.k_means, normal(3000 * size, 12), clustering.MeansSettings(4 + size, 0, fuzzifier=1.2, starts=size)),
+    "k_medoids": lambda size: call(clustering.k_medoids, np.abs(np.subtract.outer(*[normal(300 + 130 * size).astype("f")] * 2)), 30 * size, 0),
     "isa": lambda size: call(gt.isa, *pairs(size)),
     "ibsa": lambda size: call(gt.ibsa, pairs(size)[0], pairs(size)[0].round(3)),
     "ontology": ontology,

@@ -50,6 +50,6 @@ def test_each_mistake_is_caught(errors):
 
 
 def test_the_choices_are_those_of_the_core():
-    assert set(get_args(gt.Metric)) == {name for names, _ in _core.metrics() for name in names}
+    assert set(get_args(gt.Metric)) == {name for names, *_ in _core.metrics() for name in names}
     assert set(get_args(Steps)) == set(STEPS)
     assert all(gt.dtw(*[[[1, 2], [3, 1], [2, 5]]] * 2, cost=c) < 1e-9 for c in get_args(Cost))

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import tempfile
 
-from harness import Contest, data_file, row
+from harness import Contest, Rival, data_file, row
 
 SPELLMAN = [f"cell_cycle/spellman1998/{name}.tsv.gz" for name in ("alpha", "cdc15", "cdc28", "elu")]
 PRAMILA = [f"cell_cycle/pramila2006/{name}.tsv.gz" for name in ("pramila", "pramila_inverted")]
@@ -14,21 +14,45 @@ GO = (
 )
 
 
-@row(
-    "sweep/commands",
-    demo=("demo",),
-    fuse=("fuse", *SPELLMAN, *PRAMILA, "--flip", "pramila_inverted"),
-    timing=("timing", *STRESSES),
-    distances=("distances", SPELLMAN[0]),
-    cluster=("cluster", SPELLMAN[0]),
-    classes=("evaluate", "cancer/golub-1999-v1.txt.gz"),
-    ontology=("evaluate", SPELLMAN[0], *GO.split()),
+YARDSTICK = (
+    "import io, pandas, matplotlib.figure as f; "
+    "figure = f.Figure(); figure.subplots().plot([1, 2]); figure.savefig(io.BytesIO())"
 )
-def cold_start(*arguments):
+
+
+def cold_start(*arguments, rivals=()):
     folder = tempfile.TemporaryDirectory()
     command = [sys.executable, "-m", "genetempo"]
     command += [data_file(word) if "/" in word else word for word in arguments]
     return Contest(
         lambda: subprocess.run([*command, "--out", folder.name], check=True, capture_output=True),
-        [],
+        list(rivals),
     )
+
+
+@row(
+    "commands",
+    fuse=(1.7, "fuse", *SPELLMAN),
+    cluster=(2, "cluster", SPELLMAN[0]),
+    evaluate=(3, "evaluate", "cancer/golub-1999-v1.txt.gz"),
+)
+def against_a_yardstick(most, *arguments):
+    def yardstick():
+        subprocess.run([sys.executable, "-c", YARDSTICK], check=True)
+
+    return cold_start(
+        *arguments, rivals=[Rival("pandas and one figure", yardstick, None, 1 / most)]
+    )
+
+
+row(
+    "sweep/commands",
+    demo=("demo",),
+    fuse=("fuse", *SPELLMAN, *PRAMILA, "--flip", "pramila_inverted"),
+    changes=("changes", SPELLMAN[0]),
+    rhythms=("rhythms", SPELLMAN[0]),
+    timing=("timing", *STRESSES),
+    distances=("distances", SPELLMAN[0]),
+    terms=("cluster", SPELLMAN[0], *GO.split()),
+    ontology=("evaluate", SPELLMAN[0], *GO.split()),
+)(cold_start)

@@ -76,3 +76,30 @@ def em_step(states, length, target):
         ),
     ]
     return Contest(lambda: fit(gt.GaussianHMM), rivals, X.nbytes)
+
+
+@row("hmm", full=("GaussianHMM",), poisson=("PoissonHMM",), categorical=("CategoricalHMM",))
+def other_emissions(name):
+    from hmmlearn import hmm
+
+    rng = np.random.default_rng(0)
+    lengths = rng.integers(6, 11, 20_000)
+    X = normal(lengths.sum(), 2)
+    start = {"startprob_": rng.dirichlet(np.ones(5)), "transmat_": rng.dirichlet(np.ones(5), 5)}
+    options = {"covariance_type": "full"} if name == "GaussianHMM" else {}
+    if options:
+        start |= {"means_": normal(5, 2), "covars_": np.tile(np.eye(2) + 0.3, (5, 1, 1))}
+    elif name == "PoissonHMM":
+        X, start["lambdas_"] = rng.poisson(5, X.shape), rng.uniform(1, 9, (5, 2))
+    else:
+        X, start["emissionprob_"] = rng.integers(6, size=(len(X), 1)), rng.dirichlet(np.ones(6), 5)
+
+    def fit(library):
+        model = getattr(library, name)(
+            5, n_iter=1, init_params="", implementation="scaling", **options
+        )
+        for attribute, value in start.items():
+            setattr(model, attribute, value)
+        return model.fit(X, lengths).monitor_.history[0]
+
+    return Contest(lambda: fit(gt), [Rival("hmmlearn", lambda: fit(hmm), target=100)], X.nbytes)

@@ -12,6 +12,11 @@ from rows import distances, dtw
 
 SHAPES = [*product([10, 1000], [3, 7, 33, 129]), (20_000, 7)]
 IN_SCIPY = ["pearson", "spearman", "cosine", "euclidean", "manhattan", "chebyshev", "minkowski"]
+IN_SCIPY += ["canberra", "braycurtis", "jensenshannon"]
+
+
+def rows_for(metric, *shape):
+    return np.abs(normal(*shape)) if metric == "jensenshannon" else normal(*shape)
 
 
 def rivals_for(X, metric):
@@ -31,7 +36,7 @@ def rivals_for(X, metric):
 @row("sweep/pdist", **{f"{m}/{n}x{k}": (m, n, k) for m in gt.metrics() for n, k in SHAPES})
 def every_metric(metric, count, length):
     X, options = (
-        normal(count, length),
+        rows_for(metric, count, length),
         {"cost": "sqeuclidean"} if metric == "dtw" else distances.options(metric),
     )
     return Contest(lambda: gt.pdist(X, metric, **options), rivals_for(X, metric), X.nbytes)
@@ -46,7 +51,11 @@ def every_metric(metric, count, length):
     },
 )
 def two_sets(metric, count, length):
-    A, B, options = normal(count, length), normal(20_000, length), distances.options(metric)
+    A, B, options = (
+        rows_for(metric, count, length),
+        rows_for(metric, 20_000, length),
+        distances.options(metric),
+    )
     name, prepare = distances.in_scipy(metric)
     rival = Rival("SciPy", lambda: distance.cdist(prepare(A), prepare(B), name, **options))
     rivals = [rival] if metric in IN_SCIPY else []
@@ -78,7 +87,7 @@ def nearest(metric, count, length):
 
 @row("sweep/neighbors", **{f"{m}/3000x12": (m,) for m in gt.metrics()})
 def nearest_by_every_metric(metric):
-    X = normal(3000, 12)
+    X = rows_for(metric, 3000, 12)
 
     def from_the_matrix():
         square = gt.cdist(X, X, metric)

@@ -67,7 +67,11 @@ def fusion_script(frames):
     return parts[0].shape[1]
 
 
-@row("fusion", chain=({"method": "chain", "imputation": "linear"},), default=({},))
+@row(
+    "fusion",
+    chain=({"method": "chain", "imputation": "linear"},),
+    variance=({"selection": "variance"},),
+)
 def fusion(options):
     courses = real.yeast()
     frames = [course.to_frame() for course in courses]
@@ -77,6 +81,13 @@ def fusion(options):
     return Contest(
         lambda: gt.fuse(courses, **options), [script], answer=lambda result: len(result.ranked)
     )
+
+
+@row("fusion/default")
+def default_fusion():
+    """It also measures agreement between the experiments, which no rival does."""
+    courses = real.yeast()
+    return Contest(lambda: gt.fuse(courses), [])
 
 
 @row("impute")

@@ -42,15 +42,23 @@ if TYPE_CHECKING:
     from genetempo.data.course import TimeCourse
     from genetempo.differential.changes import Changes, changes, differences, find_changes
     from genetempo.differential.rhythms import Rhythms, estimate_period, find_rhythms, rhythms
-    from genetempo.distances.alignment import CourseAlignment, align, align_all, dtw
+    from genetempo.distances.alignment import (
+        CourseAlignment,
+        align,
+        align_all,
+        barycenter,
+        dtw,
+        dtw_matrix,
+    )
     from genetempo.distances.comparison import MetricComparison, compare_metrics
     from genetempo.distances.evaluation import Evaluation, evaluate_metrics
     from genetempo.distances.nearest import Distances, find_distances
-    from genetempo.distances.pairwise import cdist, neighbors, pdist
+    from genetempo.distances.pairwise import cdist, neighbors, neighbors_within, pdist
     from genetempo.distances.ranking import rank_metrics
     from genetempo.distances.separation import ibsa, isa
     from genetempo.fusion.result import Fusion
     from genetempo.fusion.workflow import fuse
+    from genetempo.hmm.discrete import CategoricalHMM, PoissonHMM
     from genetempo.hmm.estimator import Monitor
     from genetempo.hmm.gaussian import GaussianHMM
     from genetempo.hmm.timing_hmm import TimingHMM
@@ -60,6 +68,7 @@ if TYPE_CHECKING:
     from genetempo.io.reading import Reading
     from genetempo.io.samples import read_pvalues, read_samples
     from genetempo.ontology.annotations import Annotations, read_gaf
+    from genetempo.ontology.enrichment import annotate, enrich
     from genetempo.ontology.gene_sets import read_gmt
     from genetempo.ontology.similarity import GoDistances, genes_under, go_distances
     from genetempo.ontology.terms import Ontology, read_obo
@@ -81,6 +90,7 @@ if TYPE_CHECKING:
 _LAZY_MODULES = {"dask": "integrations.dask", "plots": "report.plots", "simulate": "simulate"}
 _LAZY_NAMES = {
     "Annotations": "ontology.annotations",
+    "CategoricalHMM": "hmm.discrete",
     "Changes": "differential.changes",
     "Clustering": "clustering.workflow",
     "CourseAlignment": "distances.alignment",
@@ -94,6 +104,7 @@ _LAZY_NAMES = {
     "NeighborsTransformer": "integrations.transformer",
     "Ontology": "ontology.terms",
     "PairedSequences": "simulate.conditions",
+    "PoissonHMM": "hmm.discrete",
     "Provenance": "results.provenance",
     "Reading": "io.reading",
     "Result": "results.result",
@@ -104,6 +115,8 @@ _LAZY_NAMES = {
     "TimingHMM": "hmm.timing_hmm",
     "align": "distances.alignment",
     "align_all": "distances.alignment",
+    "annotate": "ontology.enrichment",
+    "barycenter": "distances.alignment",
     "cdist": "distances.pairwise",
     "changes": "differential.changes",
     "cluster": "clustering.partition",
@@ -113,6 +126,8 @@ _LAZY_NAMES = {
     "consensus": "clustering.consensus",
     "differences": "differential.changes",
     "dtw": "distances.alignment",
+    "dtw_matrix": "distances.alignment",
+    "enrich": "ontology.enrichment",
     "estimate_period": "differential.rhythms",
     "evaluate_metrics": "distances.evaluation",
     "find_changes": "differential.changes",
@@ -129,6 +144,7 @@ _LAZY_NAMES = {
     "load": "storage.loading",
     "mantel": "stats.permutation",
     "neighbors": "distances.pairwise",
+    "neighbors_within": "distances.pairwise",
     "paste": "preprocess.pasting",
     "pdist": "distances.pairwise",
     "permanova": "stats.permutation",
@@ -151,6 +167,7 @@ __all__ = [
     "Alignment",
     "Annotations",
     "BestPath",
+    "CategoricalHMM",
     "Changes",
     "Clustering",
     "CourseAlignment",
@@ -176,6 +193,7 @@ __all__ = [
     "PairedSequences",
     "PeriodicityResult",
     "PermutationResult",
+    "PoissonHMM",
     "Posteriors",
     "Provenance",
     "ReadOptions",
@@ -194,6 +212,8 @@ __all__ = [
     "aggregation_trace",
     "align",
     "align_all",
+    "annotate",
+    "barycenter",
     "cdist",
     "changes",
     "cluster",
@@ -203,6 +223,8 @@ __all__ = [
     "consensus",
     "differences",
     "dtw",
+    "dtw_matrix",
+    "enrich",
     "estimate_period",
     "evaluate_metrics",
     "find_changes",
@@ -221,6 +243,7 @@ __all__ = [
     "mantel",
     "metrics",
     "neighbors",
+    "neighbors_within",
     "paste",
     "pdist",
     "periodicity_test",

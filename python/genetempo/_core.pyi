@@ -15,16 +15,21 @@ __all__ = [
     "align",
     "align_all",
     "align_costs",
+    "barycenter",
     "baum_welch",
     "bend",
     "default_threads",
     "distances",
     "dtw",
+    "dtw_totals",
     "forward_backward",
+    "free_memory",
     "ibsa",
     "impute_by_regression",
     "impute_from_donors",
     "isa",
+    "k_means",
+    "k_medoids",
     "least_squares",
     "mantel",
     "metrics",
@@ -37,15 +42,32 @@ __all__ = [
     "set_simd_level",
     "simd_levels",
     "viterbi",
+    "within",
 ]
 __version__: str
 
 def default_threads() -> int: ...
 def simd_levels() -> list[str]: ...
 def set_simd_level(name: str) -> None: ...
-def metrics() -> list[tuple[list[Metric], bool]]: ...
+def metrics() -> list[tuple[list[Metric], bool, bool, bool]]: ...
 def distances(request: object, out: _Floats | NDArray[np.float32]) -> None: ...
 def nearest(request: object, k: int, indices: NDArray[np.int64], distances: _Floats) -> None: ...
+def within(
+    request: object, radius: float
+) -> tuple[NDArray[np.int32], NDArray[np.int32], _Floats]: ...
+def free_memory() -> int: ...
+def k_means(rows: _Floats, settings: object, control: _Control) -> list[_Floats]: ...
+def k_medoids(
+    square: NDArray[np.float32], k: int, starts: int, seed: int, control: _Control
+) -> NDArray[np.uint32]: ...
+def dtw_totals(a: _Floats, b: _Floats, options: Mapping[str, object]) -> _Floats: ...
+def barycenter(
+    series: object,
+    centre: _Floats,
+    stop: tuple[int, float],
+    options: Mapping[str, object],
+    control: _Control,
+) -> None: ...
 def dtw(a: _Floats, b: _Floats, options: Mapping[str, object]) -> float: ...
 def align(a: _Floats, b: _Floats, options: Mapping[str, object]) -> _Aligned: ...
 def align_all(

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     import numpy as np
     import pandas as pd
-    from numpy.typing import NDArray
+    from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = "NDArray[np.float64]"
 Indices: TypeAlias = "NDArray[np.intp]"
@@ -28,7 +28,9 @@ Format: TypeAlias = Literal[
 Imputation: TypeAlias = Literal["regression", "knn", "dtw", "linear"]
 FusionMethod: TypeAlias = Literal["template", "chain"]
 Selection: TypeAlias = Literal["agreement", "variance"]
-ClusterMethod: TypeAlias = Literal["kmedoids", "average", "complete", "single", "weighted", "ward"]
+ClusterMethod: TypeAlias = Literal[
+    "kmeans", "fuzzy", "kmedoids", "average", "complete", "single", "weighted", "ward"
+]
 Statistic: TypeAlias = Literal[
     "t", "paired", "paired_t", "f", "rank_sum", "ranksum", "correlation", "pearson"
 ]  # fmt: skip
@@ -40,7 +42,8 @@ Metric: TypeAlias = Literal[
     "pearson", "correlation", "spearman", "kendall", "kendall_a", "goodman_kruskal",
     "weighted_goodman_kruskal", "rank_magnitude", "jackknife", "cosine", "euclidean",
     "sqeuclidean", "manhattan", "cityblock", "chebyshev", "minkowski", "sts", "lss", "yr1", "ys1",
-    "dtw",
+    "dtw", "l1", "l2", "nan_euclidean", "bicor", "biweight", "abs_pearson", "abs_correlation",
+    "abs_spearman", "abs_bicor", "canberra", "braycurtis", "jensenshannon",
 ]  # fmt: skip
 Cost: TypeAlias = Literal["euclidean", "sqeuclidean", "manhattan", "chebyshev", "pearson", "cosine"]
 Steps: TypeAlias = Literal[
@@ -72,9 +75,11 @@ class DtwOptions(TypedDict, total=False):
     itakura: float | None
     open_begin: bool | Literal["a", "b", "both"]
     open_end: bool | Literal["a", "b", "both"]
+    psi: int | Sequence[int] | None
     penalty: float
     derivative: bool
     normalize: bool
+    max_dist: float | None
 
 
 class MetricOptions(DtwOptions, total=False):
@@ -82,3 +87,4 @@ class MetricOptions(DtwOptions, total=False):
 
     min_overlap: int
     p: float
+    w: ArrayLike | None

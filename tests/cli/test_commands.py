@@ -20,7 +20,7 @@ def samples(tumours, tmp_path):
     return tmp_path / "tumours.csv"
 
 
-@pytest.mark.parametrize("command", sorted(main.commands.keys() - {"inspect"}))
+@pytest.mark.parametrize("command", sorted(main.commands.keys() - {"inspect", "rerun"}))
 def test_help_has_an_example_and_the_shared_options(run, command):
     text = run(command, "--help").output
     assert all(
@@ -51,7 +51,7 @@ def test_timing_on_a_gene_ontology_term(run, data, go2012_files, tmp_path):
         "--annotations",
         go2012_files[1],
     ]
-    assert "then under dtt" in run("timing", *files, *go, "--out", tmp_path).output
+    assert "Of the 3 pairs" in run("timing", *files, *go, "--out", tmp_path).output
     assert tsv(tmp_path, "pairs")["genes"].max() < 400
 
 

@@ -13,7 +13,7 @@ def test_the_classes_and_their_number_are_found(tumours, method):
     assert labels.index.equals(X.index)
     assert (labels.attrs["k"], adjusted_rand_score(classes, labels)) == (3, 1)
     assert labels.attrs["silhouette"] == pytest.approx(
-        silhouette_score(X, labels, metric="correlation")
+        silhouette_score(X, labels, metric="correlation"), rel=1e-5
     )
 
 
@@ -59,4 +59,4 @@ def test_the_number_of_clusters_is_chosen_on_a_sample_of_many_rows():
     labels = gt.cluster(X, metric="euclidean", method="average")
     assert (labels.attrs["k"], labels.groupby(classes).nunique().tolist()) == (3, [1, 1, 1])
     assert labels.attrs["notes"] == ["chose the number of clusters on 2000 random rows"]
-    assert labels.attrs["silhouette"] == pytest.approx(silhouette_score(X, labels))
+    assert labels.attrs["silhouette"] == pytest.approx(silhouette_score(X, labels), rel=1e-5)

@@ -124,7 +124,7 @@ def test_the_iteration_cap_is_not_convergence():
 def test_zeros_outliers_and_gaps():
     X = np.r_[np.zeros((500, 2)), table(0, 500, 2) + 3]
     model = gt.GaussianHMM(2, random_state=0).fit(X)
-    assert model.covars_.diagonal(axis1=1, axis2=2).min() == model.min_covar
+    assert model.covars_.diagonal(axis1=1, axis2=2).min() == pytest.approx(0.01 / 500)
     assert np.isfinite(model.score([[0, 0], [53, 3], [0, 0]]))
     first = preset(model.startprob_, model.transmat_, model.means_[:, :1], model.covars_[:, :1, 0])
     assert model.score(X * [1, np.nan]) == pytest.approx(first.score(X[:, :1]))
@@ -153,7 +153,7 @@ def test_cloning_and_pickling(model):
 @pytest.mark.parametrize(
     ("call", "text"),
     [
-        (lambda X: gt.GaussianHMM(2, "full").fit(X), "must be 'diag'"),
+        (lambda X: gt.GaussianHMM(2, "banded").fit(X), "covariance_type"),
         (lambda X: gt.GaussianHMM(2).score(X), "not fitted"),
         (lambda X: gt.GaussianHMM(2).fit(X).score(X[:, :1]), r"means must have shape \(2, 1\)"),
         (

@@ -1,11 +1,13 @@
 import pickle
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.cluster import DBSCAN
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsTransformer
 from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import genetempo as gt
 from strategies import table
@@ -30,3 +32,17 @@ def test_pipelines_take_any_metric(tumours):
     assert (
         len(set(make_pipeline(graph, DBSCAN(0.7, metric="precomputed")).fit_predict(X)) - {-1}) == 3
     )
+
+
+@parametrize_with_checks([gt.NeighborsTransformer(2)])
+def test_it_is_a_scikit_learn_estimator(estimator, check):
+    check(estimator)
+
+
+def test_dtw_takes_ragged_series_of_several_genes():
+    series = [np.random.default_rng(n).normal(size=(2, 5 + n)) for n in range(6)]
+    transformer = gt.NeighborsTransformer(5, metric="dtw").fit(series)
+    np.testing.assert_array_equal(
+        transformer.transform(series).toarray(), gt.cdist(series, series, "dtw")
+    )
+    assert transformer.get_feature_names_out()[-1] == "neighborstransformer5"

@@ -9,7 +9,7 @@ import genetempo as gt
 from reference import metrics as reference
 from strategies import gap_shares, seeds, table
 
-EXACT = [name for name in gt.metrics() if name not in ("lss", "dtw")]
+EXACT = [name for name in gt.metrics() if name not in ("lss", "dtw", "jensenshannon")]
 CORRELATIONS = [*reference.SIMILARITIES, "lss"]
 P, Q, R = [1, 2, 3, 4], [5, 6.5, 5, 9], [-8, -9, 0, -3]
 

@@ -160,7 +160,7 @@ def test_an_infinity_is_located(metric, columns):
 
 
 def test_a_result_too_large_says_its_size_and_the_way_out():
-    with pytest.raises(MemoryError, match=r"400,000\.0 GB; use neighbors"):
+    with pytest.raises(MemoryError, match=r"400,000\.0 GB.*; use neighbors"):
         gt.pdist(np.zeros((10_000_000, 1)))
 
 

@@ -60,7 +60,7 @@ def test_the_commands_agree_with_the_functions(run, replicated, tmp_path):
     course = single(replicated[0])
     course.to_frame().to_csv(path := tmp_path / "wt.csv")
     run("cluster", path, "-k", 4, "-o", tmp_path / "genes")
-    assert_array_equal(gt.load(tmp_path / "genes").labels, gt.cluster(course, 4))
+    assert_array_equal(gt.load(tmp_path / "genes").labels, gt.find_clusters(course, 4).labels)
     run("distances", path, "--rows", "samples", "-o", tmp_path / "samples")
     table, _ = gt.read_samples(path)
     assert_allclose(gt.load(tmp_path / "samples").matrix, gt.find_distances(table).matrix)
@@ -75,7 +75,9 @@ def test_an_array_is_logged_only_on_request(replicated):
     course = single(replicated[0])
     raw = gt.find_distances(course.values, "euclidean").matrix
     assert_allclose(raw, gt.cdist(course, course))
-    assert_array_equal(gt.cluster(course.values, 4, scale="counts"), gt.cluster(course, 4))
+    assert_array_equal(
+        gt.cluster(course.values, 4, times=course.times, scale="counts"), gt.cluster(course, 4)
+    )
 
 
 def test_neighbours_share_most_of_their_points(data):

@@ -24,6 +24,17 @@ def spearman(a, b):
     return pearson(rankdata(a), rankdata(b))
 
 
+def bicor(a, b):
+    def weighted(x):
+        off = x - np.median(x)
+        spread = 9 * np.median(np.abs(off))
+        if spread == 0:
+            return x - x.mean()
+        return off * np.clip(1 - (off / spread) ** 2, 0, None) ** 2
+
+    return np.nan if is_flat(a) or is_flat(b) else cosine(weighted(a), weighted(b))
+
+
 def differences(a):
     i, j = np.triu_indices(len(a), 1)
     return a[j] - a[i]
@@ -90,6 +101,10 @@ def window_similarities(a, b):
 SIMILARITIES = {
     "pearson": pearson,
     "spearman": spearman,
+    "bicor": bicor,
+    "abs_pearson": lambda a, b: abs(pearson(a, b)),
+    "abs_spearman": lambda a, b: abs(spearman(a, b)),
+    "abs_bicor": lambda a, b: abs(bicor(a, b)),
     "kendall": lambda a, b: concordance(a, b, "b"),
     "kendall_a": lambda a, b: concordance(a, b, "a"),
     "goodman_kruskal": lambda a, b: concordance(a, b, "gamma"),
@@ -116,6 +131,17 @@ def distance(a, b, metric, times=None, p=2, min_overlap=1):
         return np.sqrt((n - 1) * np.mean(((np.diff(a) - np.diff(b)) / np.diff(times)) ** 2))
     if metric == "sqeuclidean":
         return n * np.mean((a - b) ** 2)
+    if metric == "canberra":
+        size = np.abs(a) + np.abs(b)
+        return n * np.mean(np.abs(a - b) / np.where(size > 0, size, 1))
+    if metric == "braycurtis":
+        return (
+            np.abs(a - b).sum() / np.abs(a + b).sum()
+            if (a + b).any()
+            else np.inf
+            if a.any()
+            else np.nan
+        )
     p = POWERS.get(metric, p)
     return np.abs(a - b).max() if p == np.inf else (n * np.mean(np.abs(a - b) ** p)) ** (1 / p)
 

@@ -36,7 +36,10 @@ def arguments(small, tumours):
         "metric_ranking": (ranking,),
         "ordering": (timing,),
         "roc_curves": ({"euclidean": gt.isa(D, classes, curve=True)},),
-        "silhouettes": (labels,),
+        **dict.fromkeys(["silhouettes", "separations"], (labels,)),
+        **dict.fromkeys(
+            ["cluster_heat_map", "cluster_members"], (gt.find_clusters(fusion.course, 3), 0)
+        ),
     }
 
 

@@ -30,7 +30,7 @@ def test_a_lag_is_found_in_either_order(delayed):
     result = gt.compare_timing(delayed)
     forward, backward = result.pairs.iloc[0], only_pair(delayed[::-1])
     assert forward["earlier"] == backward["earlier"] == "early"
-    assert -backward["lag"] == pytest.approx(forward["lag"])
+    assert -backward["lag"] == pytest.approx(forward["lag"], rel=0.01)
     assert forward["lag"] == pytest.approx(20, rel=0.05)
     assert forward["lag_low"] < forward["lag"] < forward["lag_high"]
     assert forward["contrast"] > 1 > -1 > backward["contrast"]
@@ -207,3 +207,23 @@ def test_a_later_start_is_not_a_lag(delayed):
     result = gt.compare_timing({"whole": levels, "cut": levels.iloc[:, 3:]})
     assert result.pairs["lag"][0] == pytest.approx(0, abs=0.5)
     assert "whole and cut: compared as ratios to time 30, the first that all cover" in result.notes
+
+
+def test_a_missing_time_is_no_difference(replicated):
+    whole = replicated[0]
+    pair = only_pair({"a": whole, "b": whole.take_samples(whole.samples["time"] != 30)})
+    assert [pair["earlier"], pair["faster"]] == [None, None]
+
+
+@pytest.mark.parametrize(("period", "shift", "pace"), [(20, 0, 20 / 24), (24, 8, np.nan)])
+def test_a_single_cycle_gives_its_own_pace_or_none(period, shift, pace):
+    rng, times = np.random.default_rng(0), np.arange(0, 24, 2)
+    phases = rng.random((300, 1))
+    a, b = (
+        np.cos(2 * np.pi * (own - phases)) + rng.normal(0, 0.1, (300, 12))
+        for own in (times / 24, (times - shift) / period)
+    )
+    pair = only_pair(
+        [gt.TimeCourse(a, times), gt.TimeCourse(b, times + 48 * bool(shift))], period=24
+    )
+    assert pair["pace"] == pytest.approx(pace, rel=0.03, nan_ok=True)

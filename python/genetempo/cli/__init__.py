@@ -13,6 +13,7 @@ from genetempo.cli.flags import with_flags
 from genetempo.cli.fuse import demo, fuse
 from genetempo.cli.genes import changes, rhythms
 from genetempo.cli.inspect import inspect
+from genetempo.cli.rerun import rerun
 from genetempo.cli.timing import timing
 from genetempo.exceptions import GenetempoWarning
 
@@ -33,7 +34,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[inspect, changes, rhythms, fuse, timing, distances, evaluate, cluster, demo],
+    commands=[inspect, changes, rhythms, fuse, timing, distances, evaluate, cluster, rerun, demo],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="genetempo")

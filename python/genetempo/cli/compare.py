@@ -8,7 +8,16 @@ import click
 
 import genetempo as gt
 from genetempo._typing import ClusterMethod, Metric
-from genetempo.cli.options import DATA, INPUT, METRIC, metric_options, reading, rows_option, running
+from genetempo.cli.options import (
+    DATA,
+    INPUT,
+    METRIC,
+    enrichment,
+    metric_options,
+    reading,
+    rows_option,
+    running,
+)
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -58,20 +67,24 @@ def distances(
     from genetempo.cli.results import deliver
     from genetempo.io.collection import read_one
 
-    X, _ = read_one(file, rows, **how_to_read)
+    X, classes = read_one(file, rows, **how_to_read)
     scale = how_to_read["scale"]
-    deliver(gt.find_distances(X, metric, k=count, top=top, scale=scale, progress=True, **options))
+    deliver(
+        gt.find_distances(
+            X, metric, k=count, labels=classes, top=top, scale=scale, progress=True, **options
+        )
+    )
 
 
 @click.command()
-@click.argument("file", type=DATA)
+@click.argument("file", nargs=-1, required=True, type=DATA)
 @click.option(
     "-k",
     "--k",
     "--clusters",
     "count",
     type=click.IntRange(1),
-    help="The number of clusters; by default chosen by silhouette.",
+    help="The number of clusters; by default chosen.",
 )
 @click.option(
     "--metric",
@@ -86,9 +99,14 @@ def distances(
 @click.option(
     "--method",
     type=click.Choice(get_args(ClusterMethod)),
-    default="kmedoids",
-    show_default=True,
+    help="By default kmeans for a time course, and otherwise kmedoids.",
 )
+@click.option("--fuzzifier", type=float, help="For fuzzy clusters, above 1; by default estimated.")
+@click.option(
+    "--genes", type=INPUT, help="Cluster the genes in this file; by default those that change."
+)
+@click.option("--all-genes", is_flag=True, help="Cluster all genes, changing or not.")
+@enrichment
 @click.option(
     "--labels", type=INPUT, help="The samples' known classes, to compare the clusters with."
 )
@@ -97,11 +115,14 @@ def distances(
 @reading
 @running()
 def cluster(
-    file: Path,
+    file: tuple[Path, ...],
     count: int | None,
     metrics: tuple[Metric, ...],
     options: dict[str, Any],
-    method: ClusterMethod,
+    method: ClusterMethod | None,
+    fuzzifier: float | None,
+    genes: Path | None,
+    all_genes: bool,
     labels: Path | None,
     rows: str | None,
     top: int | None,
@@ -112,18 +133,28 @@ def cluster(
 ) -> None:
     """Cluster genes or samples by any metric, or by a consensus of several.
 
+    Several time courses are clustered jointly.
+
     \b
         genetempo cluster fused/fused.tsv -k 5 --out clusters
     """
-    from genetempo.cli.results import deliver
-    from genetempo.io.collection import read_one
+    from genetempo.cli.results import annotated, deliver
+    from genetempo.io.collection import read_all, read_rows
+    from genetempo.io.lists import read_genes
 
-    X, classes = read_one(file, rows, labels, **how_to_read)
+    X: Any
+    if len(file) > 1:
+        X, classes = read_all(file, **how_to_read), None
+    else:
+        (X, classes), *others = read_rows(file[0], rows, labels, **how_to_read).values()
+        X = [X, *(course for course, _ in others)] if others else X
     clustering = gt.find_clusters(
         X,
         count,
         metrics,
         method,
+        genes=read_genes(genes) if genes else "all" if all_genes else "changing",
+        fuzzifier=fuzzifier,
         labels=classes,
         top=top,
         scale=how_to_read["scale"],
@@ -131,4 +162,4 @@ def cluster(
         progress=True,
         **options,
     )
-    deliver(clustering)
+    deliver(annotated(clustering))

@@ -13,6 +13,7 @@ from genetempo.cli.options import (
     DATA,
     INPUT,
     CountOrFraction,
+    enrichment,
     gene_ids,
     reading,
     running,
@@ -92,6 +93,7 @@ if TYPE_CHECKING:
     "--no-flip", is_flag=True, help="Keep every sign as given, even if one looks inverted."
 )
 @gene_ids
+@enrichment
 @reading
 @running()
 def fuse(
@@ -128,7 +130,7 @@ def fuse(
     """
     if flip and no_flip:
         raise click.UsageError("give --flip or --no-flip, not both")
-    from genetempo.cli.results import deliver
+    from genetempo.cli.results import annotated, deliver
     from genetempo.io.collection import read_all
     from genetempo.io.lists import read_genes
 
@@ -162,7 +164,7 @@ def fuse(
         remedy = " ".join(f"--flip {shlex.quote(name)}" for name in error.remedy)
         message = f"{error.finding}. Add {remedy} to negate, or --no-flip to keep all as given"
         raise click.ClickException(message) from error
-    deliver(fusion, {"all_genes": fusion.carry().to_frame()} if all_genes else {})
+    deliver(annotated(fusion), {"all_genes": fusion.carry().to_frame()} if all_genes else {})
 
 
 @click.command()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import genetempo as gt
-from genetempo.cli.options import DATA, gene_ids, reading, running
+from genetempo.cli.options import DATA, enrichment, gene_ids, reading, running
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -39,6 +39,7 @@ def _one_or_two(files: tuple[Path, ...], how_to_read: dict[str, Any]) -> list[Ti
 @click.argument("files", nargs=-1, required=True, type=DATA)
 @_fdr
 @gene_ids
+@enrichment
 @reading
 @running()
 def changes(
@@ -57,10 +58,10 @@ def changes(
         genetempo changes counts.tsv --experiment wt --out changes
         genetempo changes wt.tsv mutant.tsv --out differences
     """
-    from genetempo.cli.results import deliver
+    from genetempo.cli.results import annotated, deliver
 
     first, *other = _one_or_two(files, how_to_read)
-    deliver(gt.find_changes(first, *other, fdr=fdr, ids=ids, min_shared=min_shared))
+    deliver(annotated(gt.find_changes(first, *other, fdr=fdr, ids=ids, min_shared=min_shared)))
 
 
 @click.command()
@@ -68,6 +69,7 @@ def changes(
 @click.option("--period", type=float, help="In the unit of the times; by default estimated.")
 @_fdr
 @gene_ids
+@enrichment
 @reading
 @running()
 def rhythms(
@@ -86,7 +88,7 @@ def rhythms(
     \b
         genetempo rhythms liver.tsv --period 24 --out rhythms
     """
-    from genetempo.cli.results import deliver
+    from genetempo.cli.results import annotated, deliver
 
     courses = _one_or_two(files, how_to_read)
-    deliver(gt.find_rhythms(courses, period, fdr=fdr, ids=ids, min_shared=min_shared))
+    deliver(annotated(gt.find_rhythms(courses, period, fdr=fdr, ids=ids, min_shared=min_shared)))

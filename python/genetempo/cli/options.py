@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
@@ -140,6 +141,23 @@ def gene_ontology(command: Command) -> Command:
         click.option("--ontology", type=INPUT, help="The Gene Ontology, as an OBO file."),
         click.option("--annotations", type=INPUT, help="The genes' terms, as a GAF file."),
     )(command)
+
+
+def enrichment(command: Command) -> Command:
+    """Options that `deliver` reads from the context, and the command itself never sees."""
+
+    @wraps(command)
+    def run(
+        ontology: Path | None, annotations: Path | None, sets: Path | None, **others: Any
+    ) -> Any:
+        if (ontology is None) != (annotations is None) or (sets and ontology):
+            raise click.UsageError("give --ontology with --annotations, or else --sets")
+        return command(**others)
+
+    sets = click.option(
+        "--sets", type=INPUT, help="Gene sets to test for enrichment, as a GMT file."
+    )
+    return gene_ontology(sets(run))  # type: ignore[return-value]
 
 
 def rows_option(command: Command) -> Command:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from genetempo._typing import Tables
-    from genetempo.results.result import Result
+    from genetempo.results.result import GeneResult, Result
 
 _MOST_NOTES = 12
 
@@ -36,6 +36,16 @@ def _paths(argument: Any) -> Iterator[Path]:
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def annotated(result: GeneResult) -> GeneResult:
+    """With the terms of the running command's `--ontology` or `--sets`, if it was given either."""
+    arguments = click.get_current_context().params
+    if not (sets := arguments["ontology"] or arguments["sets"]):
+        return result
+    from genetempo.ontology.enrichment import annotate
+
+    return annotate(result, sets, arguments["annotations"])
 
 
 def deliver(result: Result, more_tables: Tables | None = None, remark: str = "") -> None:

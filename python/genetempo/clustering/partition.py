@@ -1,4 +1,4 @@
-"""Hierarchical and k-medoids clustering on any metric."""
+"""`cluster`: chooses the method and the number of clusters, and numbers them."""
 
 from __future__ import annotations
 
@@ -8,25 +8,29 @@ import numpy as np
 import pandas as pd
 
 from genetempo._typing import ClusterMethod, MetricOptions
-from genetempo.distances.pairwise import cdist, pdist
+from genetempo.clustering import centres
+from genetempo.clustering.matrix import DistanceMatrix
+from genetempo.clustering.profiles import conditions_of, peak_times, rows_of
 from genetempo.kernels.arguments import as_count, as_seed
+from genetempo.kernels.pairwise import canonical, cdist, metrics
+from genetempo.kernels.settings import settings
 from genetempo.preprocess.rows import Rows
 from genetempo.results.notes import Note
 from genetempo.results.result import recorded
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from numpy.typing import ArrayLike
 
     from genetempo._typing import Floats, Indices, Metric, ScaleChoice, Seed
 
 METHODS = get_args(ClusterMethod)
 LEFT_OUT = -1
-MOST_OBJECTS = 40_000
 _MOST_TO_CHOOSE_ON = 2000
 _MOST_CHOSEN_CLUSTERS = 12
-_STARTS = 3
+_FEWEST_ROWS_PER_CLUSTER = 5
+_MOST_CLUSTERS = 5000
+_SILHOUETTE_ROWS = 700
+_DISTANCES = ("manhattan", "chebyshev", "minkowski", "dtw")
 
 
 def by_size(labels: Indices) -> Indices:
@@ -37,41 +41,133 @@ def by_size(labels: Indices) -> Indices:
     return np.lexsort((first, -sizes)).argsort()[groups]
 
 
-def _silhouette(square: Floats, labels: Indices) -> float:
-    """The mean width. It is one matrix product, where scikit-learn's takes ten times as long."""
-    members = np.eye(labels.max() + 1)[labels]
-    sums, sizes, rows = square @ members, members.sum(axis=0), np.arange(len(labels))
-    within = sums[rows, labels] / np.maximum(sizes[labels] - 1, 1)
-    nearest = np.where(members, np.inf, sums / sizes).min(axis=1)
-    is_defined = (sizes[labels] > 1) & (np.maximum(within, nearest) > 0) & np.isfinite(nearest)
-    return float(
-        ((nearest - within)[is_defined] / np.maximum(within, nearest)[is_defined]).sum()
-        / len(labels)
+def _method(given: str | None, metric: str, rows: Rows) -> str:
+    has_means = metric in (*centres.METRICS, "dtw")
+    if given is None:
+        is_of_genes = bool(conditions_of(rows.columns)) or len(rows.ids) > 10 * len(rows.columns)
+        return "kmeans" if has_means and is_of_genes else "kmedoids"
+    name = {"hierarchical": "average", "k-medoids": "kmedoids", "k-means": "kmeans"}.get(
+        given, given
     )
+    if name not in METHODS:
+        raise ValueError(f"unknown method {given!r}; choose from {', '.join(METHODS)}")
+    if (name == "kmeans" and not has_means) or (name == "fuzzy" and metric not in centres.METRICS):
+        raise ValueError(f'{name} has no centres under {metric}; use method="kmedoids"')
+    return name
 
 
-def _partitioner(
-    distances: Floats, square: Floats, method: str, seed: int
-) -> Callable[[int], Indices]:
-    if method == "kmedoids":
-        import kmedoids
+def _by_separation(
+    values: Floats, metric: str, seed: int, notes: list[Note]
+) -> tuple[int, dict[Any, Any]]:
+    shape = (
+        metric if metric in centres.METRICS else "euclidean" if metric in _DISTANCES else "pearson"
+    )
+    most = min(_MOST_CHOSEN_CLUSTERS, len(values) // _FEWEST_ROWS_PER_CLUSTER)
+    k, found = centres.choose_count(
+        centres.as_points(values, shape), most, seed, are_scores=shape in ("pearson", "spearman")
+    )
+    if k == 1:
+        text = (
+            "there are no clusters: no split separates the rows more than one of noise "
+            "around a single shape"
+        )
+        notes.append(Note(text, "no_clusters", "warning"))
+    return k, {"separations": found}
 
-        def partition(k: int) -> Indices:
-            # It reads down columns, which in the transpose are adjacent: several times as fast.
-            # Its parallel search depends on timing, and one thread gives the same answer each time.
-            fits = (
-                kmedoids.fasterpam(square.T, k, random_state=(seed + start) % 2**31, n_cpu=1)
-                for start in range(_STARTS)
-            )
-            return by_size(min(fits, key=lambda fit: fit.loss).labels)
 
-        return partition
-    from scipy.cluster.hierarchy import fcluster, linkage
+def partition(
+    rows: Rows,
+    k: int | None,
+    metric: str,
+    method: str | None,
+    fuzzifier: float | None,
+    seed: int,
+    options: MetricOptions,
+) -> tuple[pd.Series, Floats | None]:
+    """The labels with their `attrs`; and rows x clusters of memberships, if the method has them."""
+    metric = canonical(metric)
+    name = _method(
+        "kmedoids" if method is None and options and metric != "dtw" else method, metric, rows
+    )
+    if rows.columns.nlevels > 1 and metric in set(metrics()) - set(metrics(time_course=False)):
+        raise ValueError(f"{metric} follows one course in time, and cannot join several conditions")
+    flat = np.ones((1, rows.values.shape[1]))
+    between_flat = cdist(flat, flat, metric, options, times=rows.times)
+    usable, notes = rows.usable(allow_flat=bool(np.isfinite(between_flat).all()))
+    count = None if k is None or k == "auto" else as_count(k, "k")  # type: ignore[comparison-overlap]
+    if len(usable) < (fewest := max(count or 3, 2)):
+        reasons = "".join(f" ({note})" for note in notes)
+        raise ValueError(f"{len(usable)} usable rows are too few; {fewest} are needed{reasons}")
+    if count and count > _MOST_CLUSTERS:
+        raise ValueError(f"k can be up to {_MOST_CLUSTERS}, not {count}")
 
-    tree = linkage(distances, method)  # type: ignore[arg-type]
-    # Cutting by the order of the merges gives exactly k clusters, even where heights tie.
-    tree[:, 2] = np.arange(len(tree))
-    return lambda k: by_size(fcluster(tree, len(tree) - k + 0.5, "distance").astype(np.intp))
+    values, has_centres = rows.values[usable], name in ("kmeans", "fuzzy")
+    if has_centres and options and metric != "dtw":
+        raise TypeError(f'{name} takes no option {next(iter(options))!r}; use method="kmedoids"')
+    sample = np.sort(np.random.default_rng(seed).permutation(len(values))[:_MOST_TO_CHOOSE_ON])
+    is_sampled, attrs = len(sample) < len(values), dict[Any, Any]()
+
+    def matrix(of: Floats) -> DistanceMatrix:
+        return DistanceMatrix(of, metric, "kmedoids" if has_centres else name, rows.times, options)
+
+    if count is None and is_sampled:
+        text = f"chose the number of clusters on {len(sample)} random rows"
+        notes.append(Note(text, "k_from_sample", rows=len(sample)))
+    if (
+        count is None
+        and (has_centres or conditions_of(rows.columns))
+        and len(values) >= 4 * _FEWEST_ROWS_PER_CLUSTER
+    ):
+        count, attrs = _by_separation(values[sample], metric, seed, notes)
+    elif count is None:
+        trial, counts = (
+            matrix(values[sample]),
+            range(2, min(_MOST_CHOSEN_CLUSTERS, len(values) - 1) + 1),
+        )
+        attrs["silhouettes"] = widths = {
+            own: trial.silhouette(trial.partition(own, seed)) for own in counts
+        }
+        count = max(widths, key=widths.__getitem__)
+
+    if name == "fuzzy":
+        attrs["fuzzifier"] = (
+            centres.estimated_fuzzifier(*values.shape) if fuzzifier is None else fuzzifier
+        )
+    if not has_centres:
+        distances = matrix(values)
+        found = centres.Partition(distances.partition(count, seed))
+        notes += distances.notes
+        width = distances.silhouette(found.labels)
+    else:
+        if metric == "dtw":
+            found = centres.around_barycenters(values, count, options, seed)
+        else:
+            found = centres.around_means(values, count, metric, attrs.get("fuzzifier"), seed)
+        some = sample[:: -(-len(sample) // _SILHOUETTE_ROWS)]
+        width = matrix(values[some]).silhouette(found.labels[some])
+
+    numbers = by_size(found.labels)
+    if conditions_of(rows.columns):
+        peaks = peak_times(values, rows.columns, numbers)
+        numbers = peaks.argsort(kind="stable").argsort()[numbers]
+        attrs["peak_times"] = np.sort(peaks).tolist()
+    labels, memberships = np.full(len(rows.ids), LEFT_OUT), None
+    labels[usable] = numbers
+    if found.memberships is not None:
+        memberships = np.full((len(labels), numbers.max() + 1), np.nan)
+        memberships[usable] = found.memberships[
+            :, found.labels[np.unique(numbers, return_index=True)[1]]
+        ]
+    result = pd.Series(labels, rows.ids, name="cluster")
+    result.attrs = {
+        "k": int(numbers.max()) + 1,
+        "method": name,
+        "silhouette": width,
+        "silhouettes": {count: width},
+        **attrs,
+        "notes": rows.notes + notes,
+    }
+    return result, memberships
 
 
 @recorded
@@ -79,84 +175,46 @@ def cluster(
     X: Any,
     k: int | None = None,
     metric: Metric = "pearson",
-    method: ClusterMethod = "kmedoids",
+    method: ClusterMethod | None = None,
     *,
+    fuzzifier: float | None = None,
     times: ArrayLike | None = None,
     scale: ScaleChoice = "auto",
     rng: Seed = 0,
     threads: int | None = None,
     **options: Unpack[MetricOptions],
 ) -> pd.Series:
-    """A cluster number for each row, from 0 for the largest cluster.
+    """A cluster number for each row, from 0: by peak time in a course, and otherwise by size.
 
     A time course is brought to a log scale first, be it a `TimeCourse` or a DataFrame with times as
     its columns. Any other DataFrame is if it holds read counts, and an array only if `scale` asks.
 
     Args:
-        X: An object per row: a `TimeCourse`, a DataFrame or an array.
-        k: The number of clusters; by default the one from 2 to 12 with the best silhouette.
+        X: An object per row: a `TimeCourse`, a DataFrame or an array. A list or mapping of courses
+            is clustered jointly.
+        k: The number of clusters; by default chosen, up to 12. It is 1 if there are none.
         metric: Any of `metrics()`.
-        method: "kmedoids"; or SciPy's linkage "average" (also "hierarchical"), "complete",
-            "single", "weighted" or "ward".
+        method: "kmeans", the default for a course or a long table if the metric has centres;
+            "fuzzy", whose memberships `find_clusters` gives; "kmedoids", the default otherwise; or
+            SciPy's linkage "average" (also "hierarchical"), "complete", "single", "weighted" or
+            "ward".
+        fuzzifier: For "fuzzy", above 1; by default estimated from the table's size.
         times: The time of each column, if X does not bring them.
         scale: What the values are; by default recognised. "log" keeps them as they are.
-        rng: A seed or a NumPy generator, for k-medoids.
+        rng: A seed or a NumPy generator.
         threads: At most this many; the result does not depend on it.
         **options: The metric's, as in `pdist`.
 
     Returns:
         The numbers by row. A row that is mostly missing, or has no distance under the metric, gets
-        -1. `attrs` hold `k`, its `silhouette`, the `silhouettes` of every k tried, and `notes`.
+        -1. `attrs` hold `k`, its `silhouette`, the `separations` or `silhouettes` of every k tried,
+        a course's `peak_times`, and `notes`.
 
     Example:
         >>> gt.cluster([[1, 2, 4], [9, 5, 1], [2, 3, 6]], 2).tolist()
         [0, 1, 0]
     """
-    from scipy.spatial.distance import squareform
-
-    name = {"hierarchical": "average", "k-medoids": "kmedoids"}.get(method, method)
-    if name not in METHODS:
-        raise ValueError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
-    rows = Rows.of(X, times, scale)
-    if len(rows.ids) > MOST_OBJECTS:
-        raise ValueError(f"clustering takes up to {MOST_OBJECTS} rows; keep the most variable")
-    flat = np.ones((1, rows.values.shape[1]))
-    between_flat = cdist(flat, flat, metric, times=rows.times, **options)
-    usable, notes = rows.usable(allow_flat=bool(np.isfinite(between_flat).all()))
-    is_chosen = k is None or k == "auto"  # type: ignore[comparison-overlap]
-    fewest = 3 if is_chosen else max(as_count(k, "k"), 2)
-    if len(usable) < fewest:
-        reasons = "".join(f" ({note})" for note in notes)
-        raise ValueError(f"{len(usable)} usable rows are too few; {fewest} are needed{reasons}")
-
-    distances = pdist(rows.values[usable], metric, times=rows.times, threads=threads, **options)
-    if (undefined := ~np.isfinite(distances)).any():
-        if undefined.all():
-            raise ValueError(f"{metric} is undefined for every pair of rows")
-        distances[undefined] = distances[~undefined].max()
-        text = f"took {undefined.sum()} undefined distances to be the largest"
-        notes.append(Note(text, "distances_undefined", pairs=undefined.sum()))
-    square = squareform(distances)
-    seed = as_seed(rng)
-    trial = square
-    if is_chosen and len(usable) > _MOST_TO_CHOOSE_ON:
-        sample = np.random.default_rng(seed).choice(len(usable), _MOST_TO_CHOOSE_ON, replace=False)
-        trial = square[np.ix_(sample, sample)]
-        text = f"chose the number of clusters on {_MOST_TO_CHOOSE_ON} random rows"
-        notes.append(Note(text, "k_from_sample", rows=_MOST_TO_CHOOSE_ON))
-    partition = _partitioner(distances if trial is square else squareform(trial), trial, name, seed)
-    most = min(_MOST_CHOSEN_CLUSTERS, len(usable) - 1)
-    counts = range(2, most + 1) if is_chosen else [as_count(k, "k")]
-    partitions = {count: partition(count) for count in counts}
-    silhouettes = {count: _silhouette(trial, labels) for count, labels in partitions.items()}
-    best = max(silhouettes, key=silhouettes.__getitem__)
-    found, width = partitions[best], silhouettes[best]
-    if trial is not square:
-        found = _partitioner(distances, square, name, seed)(best)
-        width = _silhouette(square, found)
-
-    labels = np.full(len(rows.ids), LEFT_OUT)
-    labels[usable] = found
-    result = pd.Series(labels, rows.ids, name="cluster")
-    result.attrs.update(k=best, silhouette=width, silhouettes=silhouettes, notes=rows.notes + notes)
-    return result
+    with settings(threads=threads):
+        return partition(
+            rows_of(X, times, scale), k, metric, method, fuzzifier, as_seed(rng), options
+        )[0]

@@ -3,26 +3,38 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
+import numpy as np
 import pandas as pd
 
 from genetempo._typing import MetricOptions
 from genetempo.clustering.consensus import consensus
-from genetempo.clustering.partition import LEFT_OUT, cluster
-from genetempo.data.frames import joined, row_ids
+from genetempo.clustering.partition import LEFT_OUT, partition
+from genetempo.clustering.profiles import conditions_of, courses_in, peak_times, rows_of
+from genetempo.data.gene_ids import ABSENT, GeneIndex, as_gene_list, examples
+from genetempo.differential.changes import changes
+from genetempo.kernels.arguments import as_seed
+from genetempo.kernels.settings import settings
 from genetempo.preprocess.rows import Rows, kind_of
+from genetempo.results.notes import Note
 from genetempo.results.progress import counted
-from genetempo.results.result import Result, recorded
+from genetempo.results.result import GeneResult, recorded
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from genetempo._typing import ClusterMethod, Metric, ScaleChoice, Seed, Tables
+    from genetempo._typing import ClusterMethod, Indices, Metric, ScaleChoice, Seed, Tables
+    from genetempo.data.course import TimeCourse
+
+_FDR = 0.05
+# A shorter table is somebody's choice of genes already.
+_FEWEST_TO_TEST = 100
+_FEWEST_CHANGING = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Clustering(Result):
+class Clustering(GeneResult):
     """What `find_clusters` returns.
 
     Attributes:
@@ -32,6 +44,7 @@ class Clustering(Result):
         method: How the rows were partitioned.
         options: The metric's.
         data: The rows as they were compared, after logging.
+        memberships: For fuzzy clusters, rows x clusters.
     """
 
     labels: pd.Series
@@ -40,6 +53,7 @@ class Clustering(Result):
     method: ClusterMethod
     options: MetricOptions
     data: pd.DataFrame | None
+    memberships: pd.DataFrame | None = None
 
     @property
     def unit(self) -> str | None:
@@ -50,21 +64,95 @@ class Clustering(Result):
         """The number of rows in each cluster."""
         return self.labels[self.labels != LEFT_OUT].value_counts().sort_index().rename("size")
 
+    @property
+    def summary(self) -> pd.DataFrame:
+        """A row per cluster: its `size`, and for a time course its `peak_time`."""
+        table = self.sizes.to_frame()
+        if self.data is not None and conditions_of(self.data.columns):
+            kept = self.labels.to_numpy() != LEFT_OUT
+            table["peak_time"] = peak_times(
+                self.data.to_numpy()[kept], self.data.columns, self.labels.to_numpy()[kept]
+            )
+        return table
+
     def to_frame(self) -> pd.DataFrame:
-        """A row each: its `cluster`, that by each of several metrics, and its known `class`."""
+        """A row each: its `cluster`, its `membership` of it, that by each of several metrics, and
+        its known `class`."""
         columns: dict[str, pd.Series] = {"cluster": self.labels}
         if len(self.members) > 1:
             columns.update(self.members.items())
+        if self.memberships is not None:
+            columns["membership"] = self.memberships.max(axis=1)
         if self.classes is not None:
             columns["class"] = self.classes
         return pd.DataFrame({name: c.to_numpy() for name, c in columns.items()}, self.labels.index)
 
     def tables(self) -> Tables:
-        return {"clusters": self.to_frame()}
+        tables = {"clusters": self.to_frame(), "summary": self.summary}
+        return self._with_terms(
+            tables if self.memberships is None else tables | {"memberships": self.memberships}
+        )
+
+    def gene_groups(self) -> pd.Series:
+        return (
+            self.labels
+            if self.data is None
+            else self.labels[self.data.notna().any(axis=1).to_numpy()]
+        )
 
     def __repr__(self) -> str:
         sizes = self.sizes
         return f"Clustering({sizes.sum()} {kind_of(self.labels.index)} in {len(sizes)} clusters)"
+
+
+def _changing(courses: list[TimeCourse], fewest: int) -> tuple[set[str] | None, list[Note]]:
+    try:
+        tables = [changes(course) for course in courses]
+    except ValueError as reason:
+        return None, [
+            Note(
+                f"clustered all genes, since they cannot be tested for change: {reason}", "untested"
+            )
+        ]
+    found = {gene for table in tables for gene in table.index[table["qvalue"] < _FDR / len(tables)]}
+    if len(found) < fewest:
+        text = (
+            f"only {len(found)} genes change at a false discovery rate of {_FDR}, so all that "
+            "could be tested were clustered"
+        )
+        return {gene for table in tables for gene in table["pvalue"].dropna().index}, [
+            Note(text, "few_changing", "warning", genes=len(found))
+        ]
+    others = len(courses[0].genes) - len(found)
+    text = f"left out {others:,} genes that do not change at a false discovery rate of {_FDR}"
+    return found, [Note(text, "left_out", count=others, reason="not changing")] if others else []
+
+
+def _chosen(
+    rows: Rows, courses: list[TimeCourse], genes: Any, k: int | None
+) -> tuple[Indices, list[Note]]:
+    """The positions of the rows to cluster."""
+    ids = as_gene_list(rows.ids)
+    if isinstance(genes, str) and genes in ("all", "changing"):
+        is_tested = genes == "changing" and courses and len(ids) >= _FEWEST_TO_TEST
+        wanted, notes = (
+            _changing(courses, max(_FEWEST_CHANGING, 2 * k if isinstance(k, int) else 0))
+            if is_tested
+            else (None, [])
+        )
+        return np.flatnonzero([wanted is None or gene in wanted for gene in ids]), notes
+    listed = list(dict.fromkeys(as_gene_list(genes)))
+    found = GeneIndex(ids).rows(listed)
+    kept = np.unique(found[found != ABSENT])
+    if not len(kept):
+        raise ValueError(
+            f"none of the given genes ({examples(listed)}) is among the rows ({examples(ids)})"
+        )
+    text = (
+        f"clustered {len(kept):,} of the {len(listed):,} given genes, and left out the other "
+        f"{len(ids) - len(kept):,} rows"
+    )
+    return kept, [Note(text, "left_out", count=len(ids) - len(kept), reason="not listed")]
 
 
 @recorded
@@ -72,8 +160,10 @@ def find_clusters(
     X: Any,
     k: int | None = None,
     metric: Metric | Iterable[Metric] = "pearson",
-    method: ClusterMethod = "kmedoids",
+    method: ClusterMethod | None = None,
     *,
+    genes: Iterable[object] | Literal["changing", "all"] = "changing",
+    fuzzifier: float | None = None,
     labels: Iterable[Any] | None = None,
     top: int | None = None,
     scale: ScaleChoice = "auto",
@@ -88,6 +178,8 @@ def find_clusters(
 
     Args:
         metric: One, or several. The first chooses k for all.
+        genes: Those to cluster; the others get -1. By default, of a course of 100 genes or more,
+            those that `changes` finds at a false discovery rate of 0.05, unless `top` is given.
         labels: The rows' known classes, to compare the clusters with.
         top: Keep only this many of the most variable rows.
         progress: Show a progress bar on a terminal.
@@ -102,22 +194,38 @@ def find_clusters(
     metrics = [metric] if isinstance(metric, str) else list(dict.fromkeys(metric))
     if not metrics:
         raise ValueError("metric is empty")
-    whole = Rows.of(X, scale=scale)
+    whole = rows_of(X, None, scale)
     rows, kept = whole.most_variable(top)
-    classes = None
-    if labels is not None:
-        known = list(joined(labels, None if row_ids(X) is None else whole.ids, "labels"))
-        if len(known) != len(whole.ids):
-            raise ValueError(f"there are {len(known)} labels for {len(whole.ids)} rows")
-        classes = pd.Series(known, whole.ids, name="class").iloc[kept]
+    classes = None if labels is None else whole.classes(labels, X).iloc[kept]
 
-    members = {}
-    for name in counted(metrics, "metrics", progress):
-        members[name] = cluster(rows, k, name, method, rng=rng, threads=threads, **options)
-        k = members[name].attrs["k"]
+    asked = "all" if top and isinstance(genes, str) else genes
+    chosen, left_out = _chosen(rows, courses_in(X, scale), asked, k)
+    members, memberships, seed = {}, None, as_seed(rng)
+    with settings(threads=threads):
+        for name in counted(metrics, "metrics", progress):
+            members[name], memberships = partition(
+                rows.take(chosen), k, name, method, fuzzifier, seed, options
+            )
+            k = members[name].attrs["k"]
     found = members[metrics[0]]
+    notes = (
+        list(dict.fromkeys(note for own in members.values() for note in own.attrs["notes"]))
+        + left_out
+    )
+    used, shares = found.attrs["method"], None
     if len(members) > 1:
-        by_position = [own.to_numpy() for own in members.values()]
-        found = consensus(by_position, found.attrs["k"], rng=rng).set_axis(rows.ids)
-    notes = dict.fromkeys(note for own in members.values() for note in own.attrs["notes"])
-    return Clustering(found, members, classes, method, options, rows.to_frame(), notes=list(notes))
+        found = consensus([own.to_numpy() for own in members.values()], found.attrs["k"], rng=rng)
+    elif memberships is not None:
+        shares = pd.DataFrame(memberships, chosen).reindex(range(len(rows.ids))).set_axis(rows.ids)
+
+    def of_all_rows(labels: pd.Series) -> pd.Series:
+        numbers = np.full(len(rows.ids), LEFT_OUT)
+        numbers[chosen] = labels
+        series = pd.Series(numbers, rows.ids, name="cluster")
+        series.attrs = labels.attrs
+        return series
+
+    members = {name: of_all_rows(own) for name, own in members.items()}
+    return Clustering(
+        of_all_rows(found), members, classes, used, options, rows.to_frame(), shares, notes=notes
+    )

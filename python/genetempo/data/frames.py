@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from genetempo.data import units
+from genetempo.data.foreign import SparseTable, as_table
 from genetempo.data.gene_ids import ABSENT, GeneIndex, as_gene_list, examples
 from genetempo.data.time_labels import parse_times
 
@@ -56,6 +57,7 @@ def _check_same_times(own: Floats, other: Floats) -> None:
 
 def with_columns_of(first: Any, second: Any, metric: str) -> Any:
     """`second` in the order of columns and the unit of time of `first`, for `metric` to compare."""
+    first, second = as_table(first), as_table(second)
     if _is_course(first) and _is_course(second):
         if str(metric).lower() == "dtw":
             return second
@@ -64,7 +66,12 @@ def with_columns_of(first: Any, second: Any, metric: str) -> Any:
         return second
     if not (hasattr(first, "columns") and hasattr(second, "columns")):
         return second
-    second = reordered(second, first.columns, axis=1)
+    if not isinstance(second, SparseTable):
+        second = reordered(second, first.columns, axis=1)
+    elif set(second.columns) == set(first.columns) and not second.columns.equals(first.columns):
+        second = SparseTable(
+            second.tocsr()[:, second.columns.get_indexer(first.columns)], first.columns
+        )
     are_times = all(
         getattr(x.columns, "name", None) == "time" and x.columns.dtype.kind in "iuf"
         for x in (first, second)

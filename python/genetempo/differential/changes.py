@@ -41,7 +41,9 @@ class Changes(GeneTests):
     """
 
     def tables(self) -> Tables:
-        return {"changes" if len(self.courses) == 1 else "differences": self.genes}
+        return self._with_terms(
+            {"changes" if len(self.courses) == 1 else "differences": self.genes}
+        )
 
 
 def _over_shared_times(courses: list[TimeCourse]) -> tuple[list[TimeCourse], list[Note]]:

@@ -53,7 +53,7 @@ class Rhythms(GeneTests):
         return float(self.genes["period"].iloc[0])
 
     def tables(self) -> Tables:
-        return {"rhythms": self.genes}
+        return self._with_terms({"rhythms": self.genes})
 
 
 def estimate_period(course: Course) -> float:

@@ -15,7 +15,7 @@ from genetempo.preprocess.experiments import (
     with_matching_ids,
 )
 from genetempo.results.notes import Note
-from genetempo.results.result import Result
+from genetempo.results.result import GeneResult
 from genetempo.stats.fdr import false_discovery_rates
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GeneTests(Result):
+class GeneTests(GeneResult):
     genes: pd.DataFrame
     courses: list[TimeCourse]
     model: str
@@ -43,6 +43,10 @@ class GeneTests(Result):
     def selected(self) -> list[str]:
         """The genes that pass the false discovery rate, strongest first."""
         return list(self.genes.index[self.genes["selected"]])
+
+    def gene_groups(self) -> pd.Series:
+        tested = self.genes[self.genes["pvalue"].notna()]
+        return tested["selected"].map({True: "selected", False: -1})
 
     def __repr__(self) -> str:
         counts = f"{len(self.selected)} of {len(self.genes)} genes at FDR {self.fdr:g}"

@@ -10,6 +10,7 @@ import numpy as np
 
 from genetempo._typing import DtwOptions
 from genetempo.data.course import TimeCourse
+from genetempo.data.foreign import as_table
 from genetempo.data.frames import check_same_genes, is_counted, is_course_frame, reordered, row_ids
 from genetempo.data.summaries import group_means, zscore
 from genetempo.kernels import warping
@@ -183,6 +184,9 @@ def dtw(
         itakura: Keep within the Itakura parallelogram of this greatest slope, usually 2.
         open_begin: Whose first points may stay unmatched: True or "b", "a", or "both".
         open_end: Likewise for the last points. With both True, `a` is searched for within `b`.
+        psi: Up to this many points of either series may stay unmatched at either end; or four
+            counts, for the beginning and end of `a` and then of `b`.
+        max_dist: A greater distance is infinite, and is abandoned as soon as that is certain.
         penalty: Added for each move off the diagonal.
         derivative: Compare slopes instead of values.
         normalize: Divide by the sum of the lengths, or by a's under asymmetric steps.
@@ -260,3 +264,48 @@ def align_all(
     """
     check_same_genes(series, "series")
     return warping.align_all(series, options, threads)
+
+
+def dtw_matrix(a: ArrayLike, b: ArrayLike, **options: Unpack[DtwOptions]) -> Floats:
+    """The cumulative cost g of `dtw`, whose options it takes, before any normalising.
+
+    Returns:
+        A row per time of `a`, and a column per time of `b`. A cell that no path reaches is
+        infinite, and one of a missing time is NaN.
+
+    Example:
+        >>> gt.dtw_matrix([0, 2], [0, 1, 2]).tolist()
+        [[0.0, 1.0, 3.0], [2.0, 1.0, 1.0]]
+    """
+    return warping.totals(*_in_one_order(a, b), options)
+
+
+def barycenter(
+    series: Any,
+    *,
+    init: ArrayLike | None = None,
+    n_iter: int = 50,
+    tol: float = 1e-6,
+    threads: int | None = None,
+    **options: Unpack[DtwOptions],
+) -> Floats:
+    """The average of series under DTW, by the DBA of Petitjean et al. (2011).
+
+    Args:
+        series: The rows of a table, or a list of series of any lengths, each 1-D or genes x times.
+        init: The centre to start from, which sets its length. By default it is the mean of the
+            series, stretched to their median length.
+        n_iter: The most rounds.
+        tol: It stops when no point moves by more.
+        threads: At most this many; the result does not depend on it.
+        **options: Those of `dtw`. The cost is by default "sqeuclidean", which a mean minimises.
+
+    Returns:
+        The centre, shaped as one series is.
+
+    Example:
+        >>> gt.barycenter([[0, 4, 0, 0], [0, 0, 4, 0]], init=[0, 3, 0])
+        array([0., 4., 0.])
+    """
+    check_same_genes(series, "series")
+    return warping.barycenter(as_table(series), init, n_iter, tol, options, threads)

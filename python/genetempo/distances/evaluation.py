@@ -12,12 +12,13 @@ import pandas as pd
 from genetempo.data.course import TimeCourse
 from genetempo.data.files import naming
 from genetempo.data.frames import joined, row_ids
+from genetempo.data.gene_ids import GeneIndex, as_gene_list
 from genetempo.distances.comparison import MetricComparison, compare_metrics
 from genetempo.distances.pairwise import pdist
 from genetempo.distances.ranking import options_of, rank_metrics
 from genetempo.distances.separation import isa
 from genetempo.kernels.separation import RocCurve
-from genetempo.ontology.similarity import go_distances, loaded
+from genetempo.ontology.similarity import GoDistances, go_distances, loaded
 from genetempo.preprocess.rows import Rows
 from genetempo.results.result import Result, recorded
 
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from genetempo.ontology.terms import Ontology
 
 _CURVE_POINTS = 400
+_THRESHOLD_QUANTILES = (0.001, 0.01, 0.05, 0.25, 0.5)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,7 +42,8 @@ class Evaluation(Result):
     Attributes:
         rankings: By data set, the table of `rank_metrics`.
         comparison: The metrics' mean ranks, if there are several data sets.
-        curves: For a single data set, the ROC curves of its three best metrics and its worst.
+        curves: For a single data set, the ROC curves of its three best metrics and its worst; with
+            the Gene Ontology, those of its best metric at several thresholds of that distance.
     """
 
     rankings: dict[str, pd.DataFrame]
@@ -73,6 +76,28 @@ def _curves(
         area, *points = isa(distances, classes, curve=True, threads=threads)
         kept = np.unique(np.linspace(0, len(points[0]) - 1, _CURVE_POINTS).astype(int))
         curves[metric] = RocCurve(area, *(np.asarray(axis)[kept] for axis in points))
+    return curves
+
+
+def _threshold_curves(
+    rows: Rows, reference: GoDistances, metric: Metric, threads: int | None
+) -> dict[str, RocCurve]:
+    """IBSA is the mean area of such curves, one for each threshold."""
+    values = rows.values[GeneIndex(as_gene_list(rows.ids)).rows(reference.genes)]
+    distances = pdist(values, metric, times=rows.times, threads=threads, **options_of(metric))
+    order = distances.argsort()[: np.isfinite(distances).sum()]
+    biological, curves = reference.distances[order], {}
+    shown = np.unique(np.linspace(0, len(order) - 1, _CURVE_POINTS).astype(int))
+    for threshold in np.unique(np.quantile(biological, _THRESHOLD_QUANTILES, method="lower")):
+        if threshold < biological.max():
+            true, false = (
+                own.cumsum() / own.sum()
+                for own in (biological <= threshold, biological > threshold)
+            )
+            area = float(np.trapezoid(true, false))
+            curves[f"{metric}, GO within {threshold:.2g}"] = RocCurve(
+                area, false[shown], true[shown], distances[order[shown]]
+            )
     return curves
 
 
@@ -151,6 +176,8 @@ def evaluate_metrics(
             )
         if classes is not None and len(data) == 1:
             curves = _curves(rows, classes, ranking, threads)
+        elif reference and len(data) == 1:
+            curves = _threshold_curves(rows, reference, ranking.index[0], threads)
     notes = [note.about(name) for name, table in rankings.items() for note in table.attrs["notes"]]
     comparison = compare_metrics(rankings) if len(rankings) > 1 else None
     return Evaluation(rankings, comparison, curves, notes=notes)

@@ -18,6 +18,8 @@ from genetempo.results.progress import kernel_progress
 from genetempo.results.result import Result, recorded
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from numpy.typing import NDArray
 
     from genetempo._typing import Metric, ScaleChoice, Tables
@@ -39,6 +41,7 @@ class Distances(Result):
         metric: The metric's name.
         options: Its options, with the minimum overlap.
         data: The rows as they were compared, after logging.
+        classes: The rows' known classes, if they were given.
     """
 
     neighbors: pd.DataFrame
@@ -47,6 +50,7 @@ class Distances(Result):
     metric: Metric
     options: MetricOptions
     data: pd.DataFrame | None
+    classes: pd.Series | None = None
 
     @property
     def unit(self) -> str | None:
@@ -88,6 +92,7 @@ def find_distances(
     metric: Metric = "pearson",
     *,
     k: int = 10,
+    labels: Iterable[Any] | None = None,
     top: int | None = None,
     scale: ScaleChoice = "auto",
     threads: int | None = None,
@@ -100,6 +105,7 @@ def find_distances(
         X: An object per row: a `TimeCourse`, a DataFrame or an array. See `cluster` for its scale.
         metric: Any of `metrics()`.
         k: The neighbours to list per row.
+        labels: The rows' known classes, whose borders the report's map shows.
         top: Keep only this many of the most variable rows.
         scale: What the values are; by default recognised.
         threads: At most this many; the result does not depend on it.
@@ -114,7 +120,9 @@ def find_distances(
         >>> gt.find_distances(course, k=1).neighbors["neighbor"]["a"]
         'b'
     """
-    rows, _ = Rows.of(X, scale=scale).most_variable(top)
+    whole = Rows.of(X, scale=scale)
+    rows, kept = whole.most_variable(top)
+    classes = None if labels is None else whole.classes(labels, X).iloc[kept]
     if len(rows.ids) < 2:
         raise ValueError(f"there is one row only, and {rows.kind} are compared in pairs")
     if np.isnan(rows.values).any():
@@ -137,4 +145,6 @@ def find_distances(
     with kernel_progress("distances", progress):
         matrix = _matrix(rows, metric, options, threads)
     nearest = pd.DataFrame(columns, rows.ids[row])
-    return Distances(nearest, matrix, rows.ids, metric, options, rows.to_frame(), notes=notes)
+    return Distances(
+        nearest, matrix, rows.ids, metric, options, rows.to_frame(), classes, notes=notes
+    )

@@ -31,7 +31,18 @@ if TYPE_CHECKING:
 # Both rank pairs as another metric does, or nearly.
 _VARIANTS = ("sqeuclidean", "kendall_a")
 _QUADRATIC = "weighted_goodman_kruskal"
+_LONGEST_WITH_NOISE = 1000
 _LONGEST_FOR_QUADRATIC = 5000
+
+_BY_NAME_ONLY = (
+    "abs_pearson",
+    "abs_spearman",
+    "abs_bicor",
+    "bicor",
+    "canberra",
+    "braycurtis",
+    "jensenshannon",
+)
 
 
 def options_of(metric: str) -> MetricOptions:
@@ -42,7 +53,7 @@ def options_of(metric: str) -> MetricOptions:
 def _chosen(metrics: Iterable[Metric] | None, rows: Rows, notes: list[Note]) -> list[Metric]:
     applicable = pairwise.metrics(time_course=rows.times is not None)
     if metrics is None:
-        left_out = list(_VARIANTS)
+        left_out = [*_VARIANTS, *_BY_NAME_ONLY]
         if rows.values.shape[1] > _LONGEST_FOR_QUADRATIC:
             text = f"skipped {_QUADRATIC}, which is slow on rows this long; ask for it by name"
             notes.append(Note(text, "metric_skipped", metric=_QUADRATIC))
@@ -140,7 +151,8 @@ def rank_metrics(
         reference: What `go_distances` gave, matched by gene id; or distances between X's rows.
         noise: Shares of the cells to overwrite with uniform values from the data's range.
         repeats: Per noise level. Every metric sees the same noisy copies.
-        metrics: By default all that apply; those for time courses need X to have times.
+        metrics: By default those of the published comparison that apply; those for time courses
+            need X to have times.
         times: The time of each column, if X does not bring them.
         scale: What the values are; by default recognised.
         rng: A seed or a NumPy generator.
@@ -175,8 +187,15 @@ def rank_metrics(
     trials = [(0.0, 0), *product(levels, range(as_count(repeats, "repeats")))]
     scores: dict[tuple[float, str], list[float]] = {}
     values = rows.values
-    distances = None
-    for (level, repeat), metric in counted(list(product(trials, names)), "metrics", progress):
+    distances, runs = None, list(product(trials, names))
+    if metrics is None and levels and _QUADRATIC in names and values.shape[1] > _LONGEST_WITH_NOISE:
+        text = (
+            f"scored {_QUADRATIC} without noise only, since it is slow on rows this long; ask "
+            "for it by name"
+        )
+        notes.append(Note(text, "noise_skipped", metric=_QUADRATIC))
+        runs = [(trial, name) for trial, name in runs if not trial[0] or name != _QUADRATIC]
+    for (level, repeat), metric in counted(runs, "metrics", progress):
         if level and metric == names[0]:
             random = np.random.default_rng([seed, round(1e9 * level), repeat])
             values = _noisy(rows.values, level, random)
@@ -187,7 +206,7 @@ def rank_metrics(
     index = pd.Index(names, name="metric")
     table = pd.DataFrame({"score": [scores[0, name][0] for name in names]}, index)
     for level in levels:
-        repeated = pd.DataFrame([scores[level, name] for name in names], index)
+        repeated = pd.DataFrame([scores.get((level, name), [np.nan]) for name in names], index)
         table[f"score_{level:g}"] = repeated.mean(axis=1)
         table[f"sd_{level:g}"] = repeated.std(axis=1)
     table = table.sort_values("score", ascending=False, kind="stable")

@@ -78,6 +78,19 @@ def _peaks(profiles: Floats, is_cyclic: bool) -> Floats:
     return np.asarray((top + offset * (is_cyclic | ((top > 0) & (top < length - 1))))[..., 0])
 
 
+def _peak_smoother(profiles: Floats, is_cyclic: bool) -> Floats:
+    """A Gaussian window a third as wide as the lag at which the profiles are half alike.
+
+    On a broad top, the highest single point is mostly noise.
+    """
+    length, products = profiles.shape[1], profiles.T @ profiles
+    likeness = np.array([products.diagonal(lag).mean() for lag in range(length)])
+    gaps = np.abs(np.arange(length)[:, None] - np.arange(length))
+    gaps = np.minimum(gaps, length - gaps) if is_cyclic else gaps
+    window = np.exp(-((3 * gaps / max(np.argmax(likeness < likeness[0] / 2), 1)) ** 2) / 2)
+    return np.asarray(window / window.sum(axis=0))
+
+
 def peak_columns(
     profiles: Floats, times: Floats, errors: Errors, period: float | None
 ) -> dict[str, Floats]:
@@ -86,6 +99,8 @@ def peak_columns(
     if period:
         times, matrix = folding(times, period)
         profiles, draws = profiles @ matrix, draws @ matrix
+    smoother = _peak_smoother(profiles, bool(period))
+    profiles, draws = profiles @ smoother, draws @ smoother
     length, peaks = len(times), _peaks(profiles, bool(period))
     ends, step = np.empty((2, len(peaks))), max(_CELLS_AT_ONCE // draws.size, 1)
     single, sizes, draws32 = (own.astype(np.float32) for own in (profiles, errors.size, draws))
@@ -98,8 +113,8 @@ def peak_columns(
         moves = (moves + length / 2) % length - length / 2 if period else moves
         outer = (_DRAWS + 1) // 40
         ends[:, rows] = np.sort(moves)[:, [outer - 1, -outer]].T
-    # The peak is placed between points that are a whole step apart, and may be off by part of it.
-    low, high = -np.hypot(ends[0].clip(max=0), 0.5), np.hypot(ends[1].clip(0), 0.5)
+    # The samples are two points apart, and a peak between them may be off by part of that.
+    low, high = -np.hypot(ends[0].clip(max=0), 0.7), np.hypot(ends[1].clip(0), 0.7)
     if period:
         peaks %= length
         found = np.array([peaks, peaks + low, peaks + high]) * period / length

@@ -15,7 +15,7 @@ from genetempo.data.summaries import zscore
 from genetempo.distances.pairwise import neighbors
 from genetempo.fusion.genes import folding
 from genetempo.kernels.arguments import as_count
-from genetempo.results.result import Result
+from genetempo.results.result import GeneResult
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
@@ -35,7 +35,7 @@ class AllGenes(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fusion(Result):
+class Fusion(GeneResult):
     """One profile per selected gene, and how it came about.
 
     Attributes:
@@ -145,7 +145,7 @@ class Fusion(Result):
             "dropped": self.dropped,
         }
         if self.log2 is None or self.standard_error is None:
-            return tables
+            return self._with_terms(tables)
         tables["genes"] = self.genes
         tables["fused_log2"] = self.log2.to_frame()
         tables["standard_error"] = self.standard_error.to_frame()
@@ -154,7 +154,10 @@ class Fusion(Result):
             self.course.times
         ):
             tables["folded"] = self.fold().to_frame()
-        return tables
+        return self._with_terms(tables)
+
+    def gene_groups(self) -> pd.Series:
+        return self.selection["selected"].map({True: "selected", False: -1})
 
     def _state(self) -> dict[str, Any]:
         # Every gene's profile is smaller than the model and data behind it, and outlives them.

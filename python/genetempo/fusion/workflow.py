@@ -262,6 +262,16 @@ def fuse(
         if outside:
             text = f"has {outside} of its times past the fused axis, where few others reach"
             notes.append(Note(text, "past_the_axis", times=outside).about(name))
+    if (
+        clock
+        and (beyond := merge.times[-1] - prepared.times[panel.reference][-1])
+        > np.ptp(merge.times) / 5
+    ):
+        text = (
+            f"the fused axis runs {beyond:.3g} past the end of {clock}, at the pace of the "
+            "experiments that go on"
+        )
+        notes.append(Note(text, "past_the_reference", time=beyond))
     period = cycles[clock] if cycles and clock else None
     fields, agreement = profiles_and_genes(
         merge, values, table[selected], names, given[names[0]].unit, period, seed

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -13,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from genetempo._typing import Floats, Indices
 from genetempo.kernels import hmm
-from genetempo.kernels.arguments import as_count, as_floats
+from genetempo.kernels.arguments import as_count, as_floats, as_matrix
 from genetempo.results.state import Stored
 
 if TYPE_CHECKING:
@@ -54,9 +55,7 @@ class HMMEstimator(Stored, BaseEstimator, ABC):  # type: ignore[misc]
     threads: int | None
     startprob_: Floats
     transmat_: Floats
-    means_: Floats
     monitor_: Monitor
-    _covars_: Floats
 
     @abstractmethod
     def _end_states(self) -> ArrayLike | None: ...
@@ -64,29 +63,24 @@ class HMMEstimator(Stored, BaseEstimator, ABC):  # type: ignore[misc]
     @abstractmethod
     def _parameter_count(self) -> int: ...
 
-    @property
-    def covars_(self) -> Floats:
-        """States x dimensions x dimensions. It is set from the diagonals, states x dimensions."""
-        full: Floats = self._covars_[:, :, None] * np.eye(self._covars_.shape[1])
-        return full
+    @abstractmethod
+    def _emitter(self) -> tuple[Floats, Floats | None, str]:
+        """The means, variances and kind, as the kernel takes them."""
 
-    @covars_.setter
-    def covars_(self, covars: ArrayLike) -> None:
-        given = as_floats(covars, "covars_")
-        is_diagonal = given.ndim == 3 and np.count_nonzero(given) == given[..., 0].size
-        diagonals = given.diagonal(axis1=1, axis2=2) if is_diagonal else given
-        if diagonals.ndim != 2 or not (diagonals > 0).all():
-            raise ValueError("covars_ must be positive variances, states x dimensions")
-        self._covars_ = diagonals.copy()
+    @abstractmethod
+    def _adopt_emitter(self, means: Floats, variances: Floats) -> None: ...
+
+    @abstractmethod
+    def _draw(self, state: int, random: np.random.RandomState) -> Any: ...
 
     def _model(self) -> hmm.Model:
-        check_is_fitted(self, ["startprob_", "transmat_", "means_", "_covars_"])
-        ends = self._end_states()
-        return hmm.Model(self.startprob_, self.transmat_, ends, self.means_, self._covars_)
+        check_is_fitted(self, ["startprob_", "transmat_"])
+        return hmm.Model(self.startprob_, self.transmat_, self._end_states(), *self._emitter())
 
     def _adopt(self, trained: hmm.Trained, tol: float, n_iter: int) -> None:
-        self.startprob_, self.transmat_, self.means_, self._covars_, history, converged = trained
-        self.n_features = self.means_.shape[1]
+        self.startprob_, self.transmat_, means, variances, history, converged = trained
+        self._adopt_emitter(means, variances)
+        self.n_features = means.shape[1]
         self.monitor_ = Monitor(tol, n_iter, history, converged)
 
     def score_samples(self, X: ArrayLike, lengths: ArrayLike | None = None) -> hmm.Posteriors:
@@ -141,11 +135,10 @@ class HMMEstimator(Stored, BaseEstimator, ABC):  # type: ignore[misc]
         """One random sequence and its states, starting in `currstate` if that is given."""
         model = self._model()
         random = check_random_state(self.random_state if random_state is None else random_state)
-        means, deviations = as_floats(model.means, "means_"), np.sqrt(self._covars_)
+        hmm.check(model, 1 if model.kind == "categorical" else np.shape(self._emitter()[0])[-1])
         # The start acts as the row of one more state, which nothing leads to.
         ladders = np.vstack([self.transmat_, self.startprob_]).cumsum(axis=1)
-        noise = np.empty((as_count(n_samples, "n_samples"), means.shape[1]))
-        path, state = np.empty(len(noise), np.intp), len(means)
+        path, points, state = np.empty(as_count(n_samples, "n_samples"), np.intp), [], -1
         for step in range(len(path)):
             if step == 0 and currstate is not None:
                 state = currstate
@@ -153,5 +146,89 @@ class HMMEstimator(Stored, BaseEstimator, ABC):  # type: ignore[misc]
                 state = int(
                     ladders[state].searchsorted(random.rand() * ladders[state, -1], "right")
                 )
-            path[step], noise[step] = state, random.standard_normal(means.shape[1])
-        return means[path] + deviations[path] * noise, path
+            path[step] = state
+            points.append(self._draw(state, random))
+        return np.array(points), path
+
+
+class BaumWelch(HMMEstimator):
+    """The training that hmmlearn's classes share."""
+
+    n_components: int
+    n_iter: int
+    tol: float
+    verbose: bool
+    params: str
+    init_params: str
+    startprob_prior: ArrayLike
+    transmat_prior: ArrayLike
+    end_states: ArrayLike | None
+    frozen_states: ArrayLike
+    _means_letter: ClassVar[str]
+
+    @abstractmethod
+    def _initialize_emitter(self, X: Floats) -> None: ...
+
+    @abstractmethod
+    def _emitter_priors(self) -> tuple[ArrayLike, ...]: ...
+
+    @abstractmethod
+    def _emitter_parameters(self) -> int: ...
+
+    def _variance_floor(self, X: Floats) -> Floats:
+        return np.ones(X.shape[1])
+
+    def _end_states(self) -> ArrayLike | None:
+        return self.end_states
+
+    def _parameter_count(self) -> int:
+        return int(self.n_components**2 - 1 + self._emitter_parameters())
+
+    def _state_count(self) -> int:
+        states = as_count(self.n_components, "n_components")
+        if states > hmm.MOST_STATES:
+            raise ValueError(f"n_components can be up to {hmm.MOST_STATES}, not {states}")
+        return states
+
+    def _model(self) -> hmm.Model:
+        states, model = self._state_count(), super()._model()
+        if np.size(model.start) != states:
+            raise ValueError(f"startprob_ must have n_components = {states} values")
+        return model
+
+    def _needs(self, letter: str, attribute: str) -> bool:
+        return letter in self.init_params or not hasattr(self, attribute)
+
+    def _initialize(self, X: Floats) -> None:
+        """Draws in hmmlearn's order, so that a `random_state` gives the same start."""
+        states, random = self._state_count(), check_random_state(self.random_state)
+        if self._needs("s", "startprob_"):
+            self.startprob_ = random.dirichlet(np.full(states, 1 / states))
+        if self._needs("t", "transmat_"):
+            self.transmat_ = random.dirichlet(np.full(states, 1 / states), size=states)
+        self._initialize_emitter(X)
+
+    def fit(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Self:
+        """Trains by Baum-Welch. `monitor_` then holds the history and why it stopped."""
+        points = as_matrix(X, "X")
+        if not points.size:
+            raise ValueError(f"X needs observations and dimensions, not the shape {points.shape}")
+        floor = self._variance_floor(points)
+        self._initialize(points)
+        free = ~hmm.state_mask(self.frozen_states, self.n_components, "frozen_states")
+        training = hmm.Training(
+            iterations=as_count(self.n_iter, "n_iter", least=0),
+            tolerance=self.tol,
+            start="s" in self.params,
+            transitions="t" in self.params,
+            means=(free & (self._means_letter in self.params)).tolist(),
+            variances=(free & ("c" in self.params)).tolist(),
+            variance_floor=floor.tolist(),
+        )
+        priors = hmm.Priors(self.startprob_prior, self.transmat_prior, *self._emitter_priors())
+        trained = hmm.baum_welch(points, lengths, self._model(), training, priors, self.threads)
+        self._adopt(trained, self.tol, self.n_iter)
+        if self.verbose:
+            for number, log_likelihood in enumerate(trained.history, 1):
+                print(f"{number:>10} {log_likelihood:>16.8f}", file=sys.stderr)
+        return self

@@ -2,35 +2,98 @@
 
 from __future__ import annotations
 
-import sys
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from genetempo._typing import Floats
-from genetempo.hmm.estimator import HMMEstimator
+from genetempo.hmm.estimator import BaumWelch, HMMEstimator
 from genetempo.kernels import hmm
-from genetempo.kernels.arguments import as_count, as_matrix
+from genetempo.kernels.arguments import as_floats, as_matrix
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-# The floor is lowered to this share of the data's variance, for data in small units.
-_HIGHEST_RELATIVE_FLOOR = 0.01
+# No variance falls under this share of the data's, so that a repeated value cannot take a state.
+_RELATIVE_FLOOR = 1e-10
+_TYPES = ("diag", "spherical", "full", "tied")
 
 
-class GaussianHMM(HMMEstimator):
-    """A hidden Markov model with diagonal Gaussian emissions.
+class GaussianEmissions(HMMEstimator):
+    """Means and covariances under hmmlearn's names."""
+
+    covariance_type = "diag"
+    means_: Floats
+    _covars_: Floats
+
+    def _type(self) -> str:
+        if self.covariance_type not in _TYPES:
+            raise ValueError(
+                f"covariance_type must be one of {', '.join(_TYPES)}, not {self.covariance_type!r}"
+            )
+        return self.covariance_type
+
+    def _emitter(self) -> tuple[Floats, Floats, str]:
+        check_is_fitted(self, ["means_", "_covars_"])
+        means, own, kind = as_matrix(self.means_, "means_"), self._covars_, self._type()
+        if kind == "tied":
+            own = np.tile(own, (len(means), 1, 1))
+        elif kind == "spherical":
+            own = own.reshape(len(own), -1).mean(axis=1, keepdims=True).repeat(means.shape[1], 1)
+        return means, own, kind
+
+    def _adopt_emitter(self, means: Floats, variances: Floats) -> None:
+        self.means_ = means
+        self._covars_ = variances[0] if self.covariance_type == "tied" else variances
+
+    @property
+    def covars_(self) -> Floats:
+        """States x dimensions x dimensions. It is set in the shape that its type has in
+        hmmlearn."""
+        own = self._emitter()[1] if hasattr(self, "means_") else self._covars_
+        return own if own.ndim == 3 else own[..., None] * np.eye(own.shape[-1])
+
+    @covars_.setter
+    def covars_(self, covars: ArrayLike) -> None:
+        given, kind = as_floats(covars, "covars_").copy(), self._type()
+        if kind in ("diag", "spherical"):
+            if given.ndim == 3 and np.count_nonzero(given) == given[..., 0].size:
+                given = given.diagonal(axis1=1, axis2=2).copy()
+            if given.ndim not in (2, 1 + (kind == "diag")) or not (given > 0).all():
+                raise ValueError("covars_ must be positive variances, states x dimensions")
+        else:
+            given = (
+                given[0]
+                if kind == "tied" and given.ndim == 3 and (given == given[0]).all()
+                else given
+            )
+            is_square = given.ndim == 2 + (kind == "full") and given.shape[-1] == given.shape[-2]
+            if not (
+                is_square and np.allclose(given, given.mT) and (np.linalg.eigvalsh(given) > 0).all()
+            ):
+                raise ValueError(f"{kind} covars_ must be symmetric, positive definite matrices")
+        self._covars_ = given
+
+    def _draw(self, state: int, random: np.random.RandomState) -> Any:
+        means, variances, _ = self._emitter()
+        if variances.ndim == 3:
+            return random.multivariate_normal(means[state], variances[state])
+        return means[state] + np.sqrt(variances[state]) * random.standard_normal(means.shape[1])
+
+
+class GaussianHMM(GaussianEmissions, BaumWelch):
+    """A hidden Markov model with Gaussian emissions.
 
     The arguments up to `implementation` are hmmlearn's, with its defaults. Unlike there, NaN is a
-    missing value, `min_covar` holds throughout training, a state that is never visited keeps its
-    parameters, and `monitor_.converged` is False when `n_iter` stopped the training.
+    missing value, a state that is never visited keeps its parameters, and `monitor_.converged` is
+    False when `n_iter` stopped the training.
 
     Args:
         n_components: The number of states.
-        covariance_type: Only "diag".
-        min_covar: The least variance, or 1% of the data's variance if that is less.
+        covariance_type: "diag", "spherical", "full" or "tied". With the last two, an
+            observation must be whole or wholly missing.
+        min_covar: Added to the variances that training starts from.
         params: What `fit` trains: s(tart), t(ransitions), m(eans), c(ovariances).
         init_params: What `fit` initialises, in the same letters. A zero that you put in
             `startprob_` or `transmat_` stays.
@@ -44,6 +107,8 @@ class GaussianHMM(HMMEstimator):
         >>> sorted(gt.GaussianHMM(2, random_state=0).fit(X).means_.round().ravel().tolist())
         [0.0, 5.0]
     """
+
+    _means_letter = "m"
 
     def __init__(
         self,
@@ -79,71 +144,42 @@ class GaussianHMM(HMMEstimator):
         self.params, self.init_params, self.implementation = params, init_params, implementation
         self.end_states, self.frozen_states, self.threads = end_states, frozen_states, threads
 
-    def _end_states(self) -> ArrayLike | None:
-        return self.end_states
+    def _emitter_parameters(self) -> int:
+        states, size = np.shape(self.means_)
+        pairs = size * (size + 1) // 2
+        spreads = {
+            "diag": states * size,
+            "spherical": states,
+            "full": states * pairs,
+            "tied": pairs,
+        }
+        return int(states * size + spreads[self._type()])
 
-    def _parameter_count(self) -> int:
-        states, dimensions = np.shape(self.means_)
-        return int(states**2 - 1 + 2 * states * dimensions)
+    def _emitter_priors(self) -> tuple[ArrayLike, ...]:
+        return self.means_prior, self.means_weight, self.covars_prior, self.covars_weight
 
-    def _check_settings(self) -> int:
-        if self.covariance_type != "diag":
-            raise ValueError(f"covariance_type must be 'diag', not {self.covariance_type!r}")
-        states = as_count(self.n_components, "n_components")
-        if states > hmm.MOST_STATES:
-            raise ValueError(f"n_components can be up to {hmm.MOST_STATES}, not {states}")
-        return states
+    def _variance_floor(self, X: Floats) -> Floats:
+        variances = hmm.variances(X)
+        return np.maximum(_RELATIVE_FLOOR * np.where(variances, variances, 1), 1e-300)
 
-    def _model(self) -> hmm.Model:
-        states, model = self._check_settings(), super()._model()
-        if np.size(model.start) != states:
-            raise ValueError(f"startprob_ must have n_components = {states} values")
-        return model
-
-    def _initialize(self, X: Floats, variance: Floats) -> None:
-        """Draws in hmmlearn's order, so that a `random_state` gives the same start."""
-        states, random = self.n_components, check_random_state(self.random_state)
-
-        def is_needed(letter: str, attribute: str) -> bool:
-            return letter in self.init_params or not hasattr(self, attribute)
-
-        if is_needed("s", "startprob_"):
-            self.startprob_ = random.dirichlet(np.full(states, 1 / states))
-        if is_needed("t", "transmat_"):
-            self.transmat_ = random.dirichlet(np.full(states, 1 / states), size=states)
-        if is_needed("m", "means_"):
+    def _initialize_emitter(self, X: Floats) -> None:
+        states, kind = self.n_components, self._type()
+        needs_means, needs_covars = self._needs("m", "means_"), self._needs("c", "_covars_")
+        if needs_means or needs_covars:
+            complete = np.where(np.isnan(X), np.nanmean(X, axis=0), X)
+        if needs_means:
             from sklearn.cluster import KMeans
 
             if len(X) < states:
                 raise ValueError(f"{len(X)} observations are too few to start {states} states")
-            complete = np.where(np.isnan(X), np.nanmean(X, axis=0), X)
             clusters = KMeans(states, random_state=self.random_state, n_init=10).fit(complete)
             self.means_ = clusters.cluster_centers_
-        if is_needed("c", "_covars_"):
-            self.covars_ = np.tile(variance + self.min_covar, (states, 1))
-
-    def fit(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Self:
-        """Trains by Baum-Welch. `monitor_` then holds the history and why it stopped."""
-        states, points = self._check_settings(), as_matrix(X, "X")
-        variance = hmm.variances(points)
-        self._initialize(points, variance)
-        floor = np.minimum(
-            self.min_covar, _HIGHEST_RELATIVE_FLOOR * np.where(variance, variance, np.inf)
-        )
-        free = ~hmm.state_mask(self.frozen_states, states, "frozen_states")
-        training = hmm.Training(
-            iterations=as_count(self.n_iter, "n_iter", least=0),
-            tolerance=self.tol,
-            start="s" in self.params,
-            transitions="t" in self.params,
-            means=(free & ("m" in self.params)).tolist(),
-            variances=(free & ("c" in self.params)).tolist(),
-            variance_floor=np.maximum(floor, 1e-300).tolist(),
-        )
-        priors = hmm.Priors(*(getattr(self, name) for name in hmm.Priors._fields))
-        trained = hmm.baum_welch(points, lengths, self._model(), training, priors, self.threads)
-        self._adopt(trained, self.tol, self.n_iter)
-        if self.verbose:
-            for number, log_likelihood in enumerate(trained.history, 1):
-                print(f"{number:>10} {log_likelihood:>16.8f}", file=sys.stderr)
-        return self
+        if needs_covars and kind == "diag":
+            self.covars_ = np.tile(hmm.variances(X) + self.min_covar, (states, 1))
+        elif needs_covars:
+            covariance = np.atleast_2d(
+                np.cov(complete.T, ddof=min(len(X) - 1, 1))
+            ) + self.min_covar * np.eye(X.shape[1])
+            # hmmlearn starts a spherical variance from the mean of the whole matrix.
+            starts = {"tied": covariance, "full": np.tile(covariance, (states, 1, 1))}
+            self.covars_ = starts.get(kind, np.full(states, covariance.mean()))

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from genetempo.hmm.estimator import HMMEstimator
 from genetempo.hmm.feature_states import contrast, end_states, fit_features
+from genetempo.hmm.gaussian import GaussianEmissions
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from genetempo._typing import Response
 
 
-class TimingHMM(HMMEstimator):
+class TimingHMM(GaussianEmissions):
     """The model of Yoneya and Mamitsuka (2007), for which condition responds first.
 
     An observation is one gene's log ratios under the K conditions at one time, and a sequence is

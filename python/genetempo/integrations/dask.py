@@ -11,11 +11,15 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import dask.array as da
 import numpy as np
+from dask import delayed
 
 from genetempo._typing import Metric, MetricOptions
+from genetempo.data.foreign import as_table
 from genetempo.data.frames import column_times, with_columns_of
 from genetempo.distances import pairwise
 from genetempo.kernels.arguments import as_count, as_matrix
+from genetempo.kernels.pairwise import pairs_within
+from genetempo.preprocess.overlap import with_safe_overlap
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -26,7 +30,7 @@ _CANDIDATE = np.dtype([("distance", np.float64), ("index", np.int64)])
 
 
 def _in_row_blocks(X: Any, name: str, chunks: int) -> Any:
-    rows = X if isinstance(X, da.Array) else as_matrix(X, name)
+    rows = X if isinstance(X, da.Array) else as_matrix(as_table(X), name)
     if rows.ndim != 2:
         raise ValueError(f"{name} must have 2 dimensions, not {rows.ndim}")
     shape = (as_count(chunks, "chunks"), -1)
@@ -152,3 +156,66 @@ def neighbors(
         candidates, best, best, axis=1, keepdims=True, output_size=k, dtype=_CANDIDATE, meta=meta
     )
     return found["index"], found["distance"]
+
+
+def _network_block(a: Floats, b: Floats | None, **settings: Any) -> Any:
+    return pairs_within({"X": a} if b is None else {"XA": a, "XB": b}, **settings)
+
+
+def _network(blocks: list[list[Any]]) -> Any:
+    from scipy.sparse import block_array
+
+    count = len(blocks)
+    whole = [
+        [blocks[i][j - i] if i <= j else blocks[j][i - j].T for j in range(count)]
+        for i in range(count)
+    ]
+    return block_array(whole, format="csr")
+
+
+def neighbors_within(
+    X: Any,
+    max_distance: float,
+    metric: Metric = "euclidean",
+    *,
+    chunks: int = 10_000,
+    dtype: DTypeLike = np.float64,
+    times: ArrayLike | None = None,
+    threads: int | None = 1,
+    **options: Unpack[MetricOptions],
+) -> Any:
+    """The network of `genetempo.neighbors_within`, block by block. The arguments are `cdist`'s.
+
+    Returns:
+        A Dask `Delayed`, which computes to a SciPy CSR array.
+
+    Example:
+        >>> gt.dask.neighbors_within([[0], [1], [5]], 2, chunks=2).compute().nnz
+        2
+    """
+    rows = _in_row_blocks(X, "X", chunks)
+    checked = _checked(
+        X,
+        rows,
+        rows,
+        metric,
+        times=times,
+        threads=threads,
+        **with_safe_overlap(options, metric, rows),
+    )
+    clock, _ = checked.pop("times"), checked.pop("threads")
+    task = delayed(
+        partial(
+            _network_block,
+            max_distance=max_distance,
+            metric=metric,
+            options=checked,
+            times=clock,
+            dtype=dtype,
+            threads=threads,
+        )
+    )
+    parts = rows.to_delayed().ravel().tolist()
+    return delayed(_network)(
+        [[task(a, b if j else None) for j, b in enumerate(parts[i:])] for i, a in enumerate(parts)]
+    )

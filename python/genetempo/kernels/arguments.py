@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from genetempo._core import free_memory as core_free_memory
+
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
+    from numpy.typing import DTypeLike, NDArray
 
     from genetempo._typing import Floats, Seed
 
 _FLOAT64 = np.dtype(np.float64)
+_WORTH_LOOKING_UP = 1e8
 _REAL_KINDS = "biuf"
 
 
@@ -64,10 +68,19 @@ def as_seed(rng: Seed) -> int:
     return int(np.random.default_rng(rng).integers(2**63))
 
 
-def allocate(shape: tuple[int, ...], dtype: type, way_out: str) -> NDArray[Any]:
+def check_memory(size: float, way_out: str) -> None:
+    """Linux grants memory that it does not have, and ends the process when that is used."""
+    if size > _WORTH_LOOKING_UP and size > (free := core_free_memory()):
+        raise MemoryError(
+            f"this needs {size / 1e9:,.1f} GB, and {free / 1e9:,.1f} are free; {way_out}"
+        )
+
+
+def allocate(shape: tuple[int, ...], dtype: DTypeLike, way_out: str) -> NDArray[Any]:
     """An uninitialised result, or a MemoryError that gives its size and `way_out`."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    check_memory(size, way_out)
     try:
         return np.empty(shape, dtype)
     except (MemoryError, ValueError):
-        gigabytes = np.prod(shape, dtype=float) * np.dtype(dtype).itemsize / 1e9
-        raise MemoryError(f"the result needs {gigabytes:,.1f} GB; {way_out}") from None
+        raise MemoryError(f"the result needs {size / 1e9:,.1f} GB; {way_out}") from None

@@ -43,13 +43,18 @@ class BestPath(NamedTuple):
 
 
 class Model(NamedTuple):
-    """Without `means` and `variances` (states x dimensions), observations are log-emissions."""
+    """Without `means`, observations are log-emissions.
+
+    The means of those kinds are rates, or the symbols' probabilities. `variances` are states x
+    dimensions, or for full and tied kinds a matrix per state.
+    """
 
     start: ArrayLike
     transitions: ArrayLike
     end_states: ArrayLike | None = None
     means: ArrayLike | None = None
     variances: ArrayLike | None = None
+    kind: str = "diag"
 
 
 class Training(NamedTuple):
@@ -92,7 +97,7 @@ class Problem(NamedTuple):
     start: list[float]
     transitions: list[float]
     may_end: list[bool]
-    gaussians: tuple[list[float], list[float]] | None
+    emitter: tuple[str, list[float], list[float]] | None
     control: Control
 
 
@@ -122,22 +127,41 @@ def _shaped(value: ArrayLike, shape: tuple[int, ...], name: str) -> list[float]:
     return array.ravel().tolist()
 
 
+def _shapes(model: Model, states: int, columns: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Those of the means and of the variances."""
+    if model.kind == "categorical":
+        return (states, as_floats(model.means, "emissionprob").shape[-1]), (0,)
+    variances = {
+        "poisson": (0,),
+        "full": (states, columns, columns),
+        "tied": (states, columns, columns),
+    }
+    return (states, columns), variances.get(model.kind, (states, columns))
+
+
 def _problem(X: ArrayLike, lengths: ArrayLike | None, model: Model, threads: int | None) -> Problem:
     rows = as_matrix(X, "log_emissions" if model.means is None else "X")
     start = as_floats(model.start, "startprob").ravel()
     states, ends = len(start), model.end_states
     if states > MOST_STATES:
         raise ValueError(f"a model can have up to {MOST_STATES} states, not {states}")
-    gaussians, shape = None, (states, rows.shape[1])
-    if model.means is not None and model.variances is not None:
-        gaussians = _shaped(model.means, shape, "means"), _shaped(model.variances, shape, "covars")
+    emitter = None
+    if model.means is not None:
+        means, variances = _shapes(model, states, rows.shape[1])
+        name = {"poisson": "lambdas", "categorical": "emissionprob"}.get(model.kind, "means")
+        spreads = () if model.variances is None else model.variances
+        emitter = (
+            model.kind,
+            _shaped(model.means, means, name),
+            _shaped(spreads, variances, "covars"),
+        )
     return Problem(
         rows,
         as_lengths(lengths, len(rows)),
         start.tolist(),
         _shaped(model.transitions, (states, states), "transmat"),
         [True] * states if ends is None else state_mask(ends, states, "end_states").tolist(),
-        gaussians,
+        emitter,
         control(threads),
     )
 
@@ -149,6 +173,11 @@ def posteriors(
     shape = len(problem.observations), len(problem.start)
     out = allocate(shape, np.float64, "pass fewer sequences at a time")
     return Posteriors(float(core_forward_backward(problem, out).sum()), out)
+
+
+def check(model: Model, columns: int) -> None:
+    """Raises what any use of the model would."""
+    best_path(np.full((1, columns), np.nan), None, model, 1)
 
 
 def best_path(
@@ -169,8 +198,8 @@ def baum_welch(
 ) -> Trained:
     problem = _problem(X, lengths, model, threads)
     states = len(problem.start)
-    gaussian = (states, problem.observations.shape[1])
-    shapes = [(states,), (states, states), *[gaussian] * 4]
+    of_means, of_variances = _shapes(model, states, problem.observations.shape[1])
+    shapes = [(states,), (states, states), of_means, of_means, of_variances, of_variances]
     flat = []
     for (name, prior), shape in zip(priors._asdict().items(), shapes, strict=True):
         try:
@@ -178,7 +207,7 @@ def baum_welch(
         except ValueError:
             raise ValueError(f"{name} must be a number or have shape {shape}") from None
     (*fields, history), converged = core_baum_welch(problem, training, flat)
-    start, transitions, means, variances = map(np.reshape, fields, shapes)
+    start, transitions, means, variances = map(np.reshape, fields, [*shapes[:3], of_variances])
     return Trained(start, transitions, means, variances, history, converged)
 
 

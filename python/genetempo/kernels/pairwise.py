@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -10,20 +10,39 @@ from genetempo._core import (
     distances as core_distances,
     metrics as core_metrics,
     nearest as core_nearest,
+    within as core_within,
 )
 from genetempo._typing import Floats
 from genetempo.kernels.arguments import allocate, as_count, as_floats
+from genetempo.kernels.operands import (
+    WEIGHED_IN_KERNEL,
+    Operand,
+    SparseRows,
+    as_dense,
+    as_sparse,
+    weighed,
+)
 from genetempo.kernels.settings import Control, control
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from numpy.typing import ArrayLike, NDArray
+    from numpy.typing import ArrayLike, DTypeLike, NDArray
 
     from genetempo._typing import Metric
 
-Operand: TypeAlias = "Floats | list[Floats]"
-"""The rows of a table, or series of any lengths."""
+
+class _Kind(NamedTuple):
+    name: str
+    singles: bool
+    sparse: bool
+
+
+_KINDS: dict[str, _Kind] = {
+    alias: _Kind(names[0], singles, sparse)
+    for names, _, singles, sparse in core_metrics()
+    for alias in names
+}
 
 
 class Neighbors(NamedTuple):
@@ -42,6 +61,8 @@ class Request(NamedTuple):
     times: list[float] | None
     options: Mapping[str, object]
     control: Control
+    weights: list[float] | None
+    single: bool
 
 
 def metrics(*, time_course: bool = True) -> list[Metric]:
@@ -57,47 +78,53 @@ def metrics(*, time_course: bool = True) -> list[Metric]:
         >>> "dtw" in gt.metrics(), "dtw" in gt.metrics(time_course=False)
         (True, False)
     """
-    return [names[0] for names, needs_order in core_metrics() if time_course or not needs_order]
+    return [names[0] for names, needs_order, *_ in core_metrics() if time_course or not needs_order]
 
 
-def as_series(series: Any, name: str) -> list[Floats]:
-    return [as_floats(item, f"{name}[{index}]") for index, item in enumerate(series)]
-
-
-def _as_operand(value: Any, name: str, *, one_is_a_row: bool) -> tuple[str, Operand]:
-    is_list = isinstance(value, list | tuple) and not any(map(np.isscalar, value[:1]))
-    if is_list or (isinstance(value, np.ndarray) and value.dtype == object and value.ndim == 1):
-        series = as_series(value, name)
-        is_table = len({item.shape for item in series}) == 1 and series[0].ndim == 1
-        return name, np.array(series) if is_table else series
-    array = as_floats(value, name)
-    if array.ndim == 3:
-        return name, list(np.ascontiguousarray(array))
-    if array.ndim == 1 and one_is_a_row:
-        return name, array[None]
-    if array.ndim != 2:
-        raise ValueError(f"{name} must have 2 dimensions, an object per row, not {array.ndim}")
-    return name, array
+def canonical(metric: str) -> str:
+    """A metric's own name, given any of its aliases."""
+    kind = _KINDS.get(str(metric).lower())
+    return kind.name if kind else metric
 
 
 def _request(
     sets: dict[str, Any],
     metric: str,
+    options: Mapping[str, Any],
     times: ArrayLike | None,
+    dtype: DTypeLike,
     threads: int | None,
-    options: Mapping[str, object],
 ) -> Request:
     if not isinstance(metric, str):
         raise TypeError(f"metric must be a name, one of {', '.join(metrics())}; not {metric!r}")
-    a, *b = (_as_operand(value, name, one_is_a_row=name != "X") for name, value in sets.items())
+    if dtype is not np.float64 and np.dtype(dtype) not in (np.float32, np.float64):
+        raise TypeError(f"dtype must be float64 or float32, not {np.dtype(dtype)}")
+    kind, w, weights = (
+        _KINDS.get(metric.lower(), _Kind(metric, False, False)),
+        options.get("w"),
+        None,
+    )
+    options = {name: value for name, value in options.items() if name != "w"}
+    keeps_sparse = kind.sparse and (w is None or kind.name not in WEIGHED_IN_KERNEL)
+    sparse = as_sparse(list(sets.values())) if keeps_sparse else None
+    tables = sparse or [
+        as_dense(value, name, keep_singles=kind.singles) for name, value in sets.items()
+    ]
+    if w is not None:
+        tables, weights = weighed(tables, w, kind.name, options.get("p"))
+        tables = tables if sparse else [as_dense(table, "X", keep_singles=True) for table in tables]
+    a, *b = zip(sets, map(SparseRows, tables) if sparse else tables, strict=True)
     clock = None if times is None else as_floats(times, "times").ravel().tolist()
-    return Request(a, b[0] if b else None, metric, clock, options, control(threads))
+    single = np.dtype(dtype) == np.float32
+    return Request(
+        a, b[0] if b else None, metric, clock, options, control(threads), weights, single
+    )
 
 
 def _distances(request: Request, shape: tuple[int, ...], out: NDArray[Any] | None) -> NDArray[Any]:
     if out is None:
-        way_out = "use neighbors, or pass out= a float32 array or a numpy.memmap"
-        out = allocate(shape, np.float64, way_out)
+        way_out = "use neighbors, neighbors_within or dtype=np.float32, or pass out= a numpy.memmap"
+        out = allocate(shape, np.float32 if request.single else np.float64, way_out)
     elif not isinstance(out, np.ndarray) or out.dtype not in (np.float64, np.float32):
         found = getattr(out, "dtype", type(out).__name__)
         raise TypeError(f"out must be a float64 or float32 array, not {found}")
@@ -107,7 +134,9 @@ def _distances(request: Request, shape: tuple[int, ...], out: NDArray[Any] | Non
         raise ValueError("out must be writeable, aligned and in C order")
     else:
         for name, objects in filter(None, (request.a, request.b)):
-            arrays = objects if isinstance(objects, list) else [objects]
+            arrays: list[Any] = (
+                objects if isinstance(objects, list) else [getattr(objects, "values", objects)]
+            )
             if any(np.may_share_memory(out, array) for array in arrays):
                 raise ValueError(f"out overlaps {name}")
     core_distances(request, out)
@@ -121,9 +150,10 @@ def pdist(
     *,
     times: ArrayLike | None = None,
     out: NDArray[Any] | None = None,
+    dtype: DTypeLike = np.float64,
     threads: int | None = None,
 ) -> NDArray[Any]:
-    request = _request({"X": X}, metric, times, threads, options)
+    request = _request({"X": X}, metric, options, times, dtype, threads)
     count = len(request.a[1])
     return _distances(request, (count * (count - 1) // 2,), out)
 
@@ -136,9 +166,10 @@ def cdist(
     *,
     times: ArrayLike | None = None,
     out: NDArray[Any] | None = None,
+    dtype: DTypeLike = np.float64,
     threads: int | None = None,
 ) -> NDArray[Any]:
-    request = _request({"XA": XA, "XB": XB}, metric, times, threads, options)
+    request = _request({"XA": XA, "XB": XB}, metric, options, times, dtype, threads)
     return _distances(request, (len(request.a[1]), len((request.b or request.a)[1])), out)
 
 
@@ -150,10 +181,11 @@ def neighbors(
     *,
     queries: Any = None,
     times: ArrayLike | None = None,
+    dtype: DTypeLike = np.float64,
     threads: int | None = None,
 ) -> Neighbors:
     sets = {"X": X} if queries is None else {"queries": queries, "X": X}
-    request = _request(sets, metric, times, threads, options)
+    request = _request(sets, metric, options, times, dtype, threads)
     k = as_count(k, "k")
     others = len((request.b or request.a)[1]) - (queries is None)
     if k > others:
@@ -162,4 +194,25 @@ def neighbors(
     way_out = "ask for fewer neighbours or fewer queries"
     found = Neighbors(allocate(shape, np.int64, way_out), allocate(shape, np.float64, way_out))
     core_nearest(request, k, *found)
-    return found
+    return found._replace(distances=found.distances.astype(dtype, copy=False))
+
+
+def pairs_within(
+    sets: dict[str, Any],
+    max_distance: float,
+    metric: str,
+    options: Mapping[str, object],
+    *,
+    times: ArrayLike | None = None,
+    dtype: DTypeLike = np.float64,
+    threads: int | None = None,
+) -> Any:
+    """A CSR array: between two sets, or symmetric and without a diagonal within one."""
+    from scipy.sparse import csr_array
+
+    request = _request(sets, metric, options, times, dtype, threads)
+    rows, columns, distances = core_within(request, max_distance)
+    if request.b is None:
+        rows, columns, distances = np.r_[rows, columns], np.r_[columns, rows], np.tile(distances, 2)
+    shape = len(request.a[1]), len((request.b or request.a)[1])
+    return csr_array((distances.astype(dtype, copy=False), (rows, columns)), shape)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeAlias
@@ -17,10 +18,16 @@ Control: TypeAlias = "tuple[int | None, Callable[[float], object] | None]"
 _current: ContextVar[Control] = ContextVar("genetempo", default=(None, None))
 
 
+def _all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def control(threads: int | None) -> Control:
     """What a kernel is told: the call's own thread count, else the block's; and the callback."""
     usual = _current.get()
-    return usual if threads is None else (as_count(threads, "threads"), usual[1])
+    if threads is None:
+        return usual
+    return _all_cores() if threads == -1 else as_count(threads, "threads"), usual[1]
 
 
 def thread_count() -> int:
@@ -36,7 +43,8 @@ def settings(
 
     Args:
         threads: The most that a call uses, unless it has its own `threads=`. Outside any block it
-            is `GENETEMPO_NUM_THREADS`, else `OMP_NUM_THREADS`, else the number of cores.
+            is `GENETEMPO_NUM_THREADS`, else `OMP_NUM_THREADS`, else the number of cores. -1 is all
+            cores, here and in any call.
         progress: Each parallel kernel calls it on the calling thread with the share done, about 25
             times a second and with 1.0 at its end. An exception from it stops the kernel.
 

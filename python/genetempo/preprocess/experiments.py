@@ -12,6 +12,7 @@ import numpy as np
 
 from genetempo.data.course import TimeCourse
 from genetempo.data.files import naming
+from genetempo.data.foreign import as_table, is_anndata
 from genetempo.data.gene_ids import ABSENT, all_genes, as_gene_list, examples
 from genetempo.data.renaming import Renamer
 from genetempo.data.scale import check_scale
@@ -33,6 +34,7 @@ _HOW_TO_MATCH = "Translate the ids with ids= (a table of two columns, or a GAF f
 
 def as_course(given: object, name: str | None = None, scale: ScaleChoice = "auto") -> TimeCourse:
     """A course as it is or a DataFrame converted, under this name and scale if they are given."""
+    given = TimeCourse.from_anndata(given) if is_anndata(given) else as_table(given)
     if isinstance(given, TimeCourse):
         name = name or given.name
         scale = given.scale if scale == "auto" else scale
@@ -42,7 +44,7 @@ def as_course(given: object, name: str | None = None, scale: ScaleChoice = "auto
     if not hasattr(given, "columns"):
         raise TypeError(f"{label} must be a TimeCourse or a DataFrame, not {type(given).__name__}")
     try:
-        return TimeCourse.from_frame(given, name, scale=scale)  # type: ignore[arg-type]
+        return TimeCourse.from_frame(given, name, scale=scale)
     except ValueError as error:
         raise ValueError(f"{label}: {str(error).removeprefix(f'{label}: ')}") from error
 

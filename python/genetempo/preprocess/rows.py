@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from genetempo.data.course import TimeCourse
-from genetempo.data.frames import is_course_frame
+from genetempo.data.foreign import as_table, is_anndata
+from genetempo.data.frames import is_course_frame, joined, row_ids
 from genetempo.data.scale import LOG_SCALES, check_scale, detect_scale
 from genetempo.kernels.arguments import as_count, as_floats, as_matrix
 from genetempo.preprocess.experiments import as_course
@@ -17,6 +18,8 @@ from genetempo.preprocess.filtering import is_flat, is_sparse
 from genetempo.results.notes import Note, as_notes
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from numpy.typing import ArrayLike
 
     from genetempo._typing import Floats, Indices, ScaleChoice
@@ -66,6 +69,7 @@ class Rows:
         check_scale(scale)
         if isinstance(X, cls):
             return X
+        X = X.to_df() if is_anndata(X) else as_table(X)
         notes = as_notes(X.attrs.get("notes", ())) if isinstance(X, pd.DataFrame) else []
         if isinstance(X, pd.DataFrame) and times is not None and X.shape[1] == np.size(times):
             X = X.set_axis(pd.Index(as_floats(times, "times").ravel(), name="time"), axis=1)
@@ -107,6 +111,13 @@ class Rows:
     @property
     def kind(self) -> str:
         return kind_of(self.ids)
+
+    def classes(self, labels: Iterable[Any], source: Any) -> pd.Series:
+        """A label per row, matched by id if the rows' `source` has ids."""
+        known = list(joined(labels, None if row_ids(source) is None else self.ids, "labels"))
+        if len(known) != len(self.ids):
+            raise ValueError(f"there are {len(known)} labels for {len(self.ids)} rows")
+        return pd.Series(known, self.ids, name="class")
 
     def take(self, rows: Indices) -> Rows:
         return replace(self, values=self.values[rows], ids=self.ids[rows])

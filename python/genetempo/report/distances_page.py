@@ -19,13 +19,23 @@ _MOST_MAPPED = 300
 GAPS = "Where values were missing, each pair used the points it shares."
 
 
-def distance_picture(data: pd.DataFrame, metric: Metric, options: MetricOptions) -> Picture:
+def distance_picture(
+    data: pd.DataFrame, metric: Metric, options: MetricOptions, classes: pd.Series | None
+) -> Picture:
     rows = Rows.from_frame(data)
-    shown, _ = rows.most_variable(_MOST_MAPPED)
+    shown, kept = rows.most_variable(_MOST_MAPPED)
     distances = pdist(shown.values, metric, times=shown.times, **options)
     which = "all" if shown is rows else f"the {_MOST_MAPPED} most variable"
-    caption = f"Distances between {which} {rows.kind}."
-    return picture(caption, plots.distance_map, distances, list(shown.ids))
+    caption = f"Distances between {which} {rows.kind}" + (
+        "." if classes is None else f", bordered by {classes.name}."
+    )
+    return picture(
+        caption,
+        plots.distance_map,
+        distances,
+        list(shown.ids),
+        None if classes is None else classes.to_numpy()[kept],
+    )
 
 
 def distances_page(result: Distances) -> Page:
@@ -40,7 +50,7 @@ def distances_page(result: Distances) -> Page:
     )
     pictures = [picture("Nearest neighbours.", plots.nearest_distances, first["distance"])]
     if result.data is not None:
-        pictures.insert(0, distance_picture(result.data, metric, options))
+        pictures.insert(0, distance_picture(result.data, metric, options, result.classes))
     is_repeat = pd.Index(list(map(frozenset, first["neighbor"].items()))).duplicated()
     sections = [
         Section("Distances", pictures=pictures),

@@ -66,6 +66,8 @@ def evaluation_page(result: Evaluation) -> Page:
             ]
             if result.curves:
                 caption = "The best metrics and the worst, on the data as given."
+                if ranking.attrs["measure"] == "IBSA":
+                    caption = "The best metric, at several thresholds of Gene Ontology distance."
                 pictures.append(picture(caption, plots.roc_curves, result.curves))
             count = ranking.attrs.get("objects")
             text = f"{count:,} rows were compared." if count else ""

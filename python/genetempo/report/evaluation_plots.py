@@ -1,18 +1,15 @@
-"""Plots of distances, of the metrics' scores and of clusters."""
+"""Plots of distances and of the metrics' scores."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import MaxNLocator
 
-from genetempo.data.summaries import zscore
 from genetempo.kernels.separation import condensed
-from genetempo.preprocess.rows import Rows
 from genetempo.report import style
-from genetempo.report.style import plain, time_label
+from genetempo.report.style import plain
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -35,8 +32,8 @@ def roc_curves(curves: Mapping[str, RocCurve], *, ax: Axes | None = None) -> Axe
         rates = curve.false_positive_rate[shown], curve.true_positive_rate[shown]
         ax.plot(*rates, color=colour, ls=dash, label=f"{plain(name)} ({curve.area:.3f})")
     ax.set(
-        xlabel="Share of other-class pairs within a distance",
-        ylabel="Share of same-class pairs within it",
+        xlabel="Share of unrelated pairs within a distance",
+        ylabel="Share of related pairs within it",
     )
     style.legend(ax)
     return ax
@@ -73,8 +70,14 @@ def mean_ranks(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def distance_map(D: ArrayLike, names: Sequence[object] = (), *, ax: Axes | None = None) -> Axes:
-    """A distance matrix, in the order of average linkage."""
+def distance_map(
+    D: ArrayLike,
+    names: Sequence[object] = (),
+    classes: ArrayLike | None = None,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """A distance matrix, in the order of average linkage; with `classes`, class by class."""
     from scipy.cluster.hierarchy import leaves_list, linkage
     from scipy.spatial.distance import squareform
 
@@ -83,9 +86,21 @@ def distance_map(D: ArrayLike, names: Sequence[object] = (), *, ax: Axes | None 
     order = leaves_list(
         linkage(np.where(is_defined, distances, distances[is_defined].max(initial=0)), "average")
     )
+    if classes is not None:
+        codes, kinds = pd.factorize(pd.Series(classes), sort=True)
+        order = order[codes[order].argsort(kind="stable")]
+        borders = np.flatnonzero(np.diff(codes[order])) + 0.5
+        for draw in (ax.hlines, ax.vlines):
+            draw(borders, -0.5, count - 0.5, color="white", lw=1.2)
     square = np.where(np.eye(count), np.nan, squareform(distances))
-    image = ax.imshow(square[np.ix_(order, order)], cmap=style.SEQUENTIAL, interpolation="nearest")
-    if 0 < len(names) <= _MOST_NAMED:
+    image = ax.imshow(square[np.ix_(order, order)], cmap=style.SEQUENTIAL, interpolation="none")
+    if classes is not None and len(names) > _MOST_NAMED >= len(kinds):
+        edges = np.r_[-0.5, borders, count - 0.5]
+        middles = (edges[1:] + edges[:-1]) / 2
+        shown = [plain(kinds[code]) for code in codes[order][middles.astype(int)]]
+        ax.set_xticks(middles, shown, rotation=90)
+        ax.set_yticks(middles, shown)
+    elif 0 < len(names) <= _MOST_NAMED:
         labels = [plain(names[row]) for row in order.tolist()]
         size = min(7, 210 / count)
         ax.set_xticks(range(count), labels, rotation=90, fontsize=size)
@@ -100,31 +115,4 @@ def nearest_distances(distances: ArrayLike, *, ax: Axes | None = None) -> Axes:
     ax, values = style.axes(ax), np.asarray(distances, float)
     ax.hist(values[np.isfinite(values)].astype(np.float32), bins=40, color=style.PALETTE[0])
     ax.set(xlabel="Distance to the nearest neighbour", ylabel="Rows")
-    return ax
-
-
-def cluster_profiles(
-    X: Any, labels: ArrayLike, *, ax: Axes | None = None, unit: str | None = None
-) -> Axes:
-    """Each cluster's median profile of z-scores, with its quartiles; -1 is left out."""
-    ax = style.axes(ax)
-    rows = Rows.of(X)
-    clusters = np.asarray(labels)
-    times = np.arange(rows.values.shape[1]) if rows.times is None else rows.times
-    groups = pd.DataFrame(zscore(rows.values))[clusters >= 0].groupby(clusters[clusters >= 0])
-    for (number, group), (colour, dash) in zip(groups, style.line_styles(), strict=False):
-        low, middle, high = group.quantile([0.25, 0.5, 0.75]).to_numpy()
-        ax.fill_between(times, low, high, color=colour, alpha=0.15, lw=0)
-        ax.plot(times, middle, color=colour, ls=dash, label=f"{number} ({len(group)})")
-    ax.set(xlabel=time_label(unit or rows.unit), ylabel="Expression (SD)")
-    style.legend(ax, outside=True, title="Cluster (size)")
-    return ax
-
-
-def silhouettes(labels: pd.Series, *, ax: Axes | None = None) -> Axes:
-    """The mean silhouette of each number of clusters that `cluster` tried."""
-    ax, widths = style.axes(ax), labels.attrs["silhouettes"]
-    ax.plot(list(widths), list(widths.values()), marker="o", color=style.PALETTE[0])
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set(xlabel="Number of clusters", ylabel="Mean silhouette")
     return ax

@@ -40,6 +40,10 @@ _AGREEMENT = (
     "whitened profiles, under an alignment fitted to other genes. Its score also counts its "
     "variance. "
 )
+_CYCLES = (
+    "A peak is the highest of the whole course. For a cycle, give the period to have peaks "
+    "within it."
+)
 _MERGES = {
     "chain": (
         "The experiments were aligned by dynamic time warping (Sakoe and Chiba 1978) and ordered "
@@ -134,7 +138,13 @@ def fusion_page(fusion: Fusion) -> Page:
         Section("Fused profiles", pictures=[_gallery(fusion), *overview]),
         Section("Find a gene", gene_search=_search_data(fusion)),
         *(
-            [Section("The strongest genes", table=fusion.genes.head(LISTED_GENES))]
+            [
+                Section(
+                    "The strongest genes",
+                    "" if is_periodic else _CYCLES,
+                    table=fusion.genes.head(LISTED_GENES),
+                )
+            ]
             if len(fusion.genes)
             else []
         ),

@@ -1,13 +1,18 @@
 """Every plot. Each draws on `ax=`, or on a new figure, and returns the axes."""
 
-from genetempo.report.evaluation_plots import (
+from genetempo.report.cluster_plots import (
+    cluster_heat_map,
+    cluster_members,
     cluster_profiles,
+    separations,
+    silhouettes,
+)
+from genetempo.report.evaluation_plots import (
     distance_map,
     mean_ranks,
     metric_ranking,
     nearest_distances,
     roc_curves,
-    silhouettes,
 )
 from genetempo.report.fusion_plots import (
     alignment,
@@ -25,6 +30,8 @@ from genetempo.report.timing_plots import feature_states, gene_lags, ordering, r
 __all__ = [
     "alignment",
     "chain_rounds",
+    "cluster_heat_map",
+    "cluster_members",
     "cluster_profiles",
     "convergence",
     "distance_map",
@@ -43,6 +50,7 @@ __all__ = [
     "responses",
     "roc_curves",
     "selected_genes",
+    "separations",
     "silhouettes",
     "time_map",
     "time_maps",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import cycle
+from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999999", "#F0E442")
 DASHES = ("solid", "dashed", "dotted", "dashdot")
 MOST_NAMED = 16
+_LONGEST_LINE = 28
 INK = "#1a1a1a"
 DIVERGING, SEQUENTIAL = "RdBu_r", "cividis"
 
@@ -35,7 +37,8 @@ def axes(ax: Axes | None) -> Axes:
 
 def plain(name: object) -> str:
     """A user's name as text: matplotlib reads `$...$` as maths and hides labels that start `_`."""
-    text = str(name).replace("$", r"\$")
+    # A long name is folded, since it would squeeze the plot or run off the figure.
+    text = "\n".join(wrap(str(name), _LONGEST_LINE)).replace("$", r"\$")
     return f" {text}" if text.startswith("_") else text
 
 

@@ -39,7 +39,7 @@ def _pair_finding(pair: Any, unit: str) -> str:
         f"{abs(pair['lag']):.3g}{unit} earlier under {a if sign > 0 else b} (95% interval "
         f"{low:.3g} to {high:.3g})"
     )
-    if "pace" not in pair:
+    if pd.isna(pair.get("pace")):
         return (
             f"Genes respond {lag}."
             if pair["earlier"]

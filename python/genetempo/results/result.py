@@ -18,6 +18,8 @@ from genetempo.results.state import Stored
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    import pandas as pd
+
     from genetempo._typing import Source, Tables
 
 Arguments = ParamSpec("Arguments")
@@ -51,6 +53,26 @@ class Result(Stored, ABC):
         from genetempo.results.saving import save
 
         save(self, folder)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GeneResult(Result):
+    """A result about genes, which `annotate` can tell more of.
+
+    Attributes:
+        enrichment: What `enrich` finds in its genes, once it is annotated.
+        symbols: The genes' symbols by id, where those are known and differ.
+    """
+
+    enrichment: pd.DataFrame | None = field(default=None, kw_only=True)
+    symbols: dict[str, str] = field(default_factory=dict, kw_only=True)
+
+    @abstractmethod
+    def gene_groups(self) -> pd.Series:
+        """By tested gene, the group that it was found to be in, or -1."""
+
+    def _with_terms(self, tables: Tables) -> Tables:
+        return tables if self.enrichment is None else {**tables, "enrichment": self.enrichment}
 
 
 def recorded(analysis: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:

@@ -107,6 +107,11 @@ def _shortest(times: Floats) -> float:
     return 3 * float(np.median(steps.repeat(np.ceil(100 * steps / steps.sum()).astype(int))))
 
 
+def _closeness(unit: Floats, times: Floats, period: float) -> Floats:
+    """Weights by which the rows that a wave fits closely outvote the others."""
+    return np.asarray(((unit @ np.linalg.qr(waves(times, period)[:, :2])[0]) ** 2).sum(axis=1) ** 3)
+
+
 def _repeats(means: Floats, times: Floats, period: float) -> bool:
     """Whether the slopes come back a period later, as those of a cascade of responses do not."""
     middles, slopes = (times[1:] + times[:-1]) / 2, np.diff(means) / np.diff(times)
@@ -115,9 +120,12 @@ def _repeats(means: Floats, times: Floats, period: float) -> bool:
     if not len(earlier):
         return False
     later = slopes @ interpolation(earlier + period, middles).T
-    wave = np.linalg.qr(waves(middles, period)[:, :2])[0]
-    closeness = ((slopes @ wave) ** 2).sum(axis=1) ** 3
-    pairs = (slopes[:, : len(earlier)], later), (slopes[:, : len(earlier)],) * 2, (later, later)
+    closeness = _closeness(slopes, middles, period)
+    # Standing still at both ends is no repetition.
+    before, after = (
+        own - own.mean(axis=1, keepdims=True) for own in (slopes[:, : len(earlier)], later)
+    )
+    pairs = (before, after), (before, before), (after, after)
     both, first, second = (closeness @ (a * b).sum(axis=1) for a, b in pairs)
     return bool(both > _LEAST_REPETITION * np.sqrt(first * second))
 
@@ -141,6 +149,18 @@ def _repeated_cycle(means: Floats, times: Floats) -> float | None:
     return None
 
 
+def _returns(means: Floats, times: Floats, period: float) -> bool:
+    """Whether the genes are nearer to where they were after a whole turn than after half of one."""
+    unit = unit_rows(means - means.mean(axis=1, keepdims=True))
+
+    def apart(lag: float) -> float:
+        earlier = times[times - times[0] <= np.ptp(times) - lag]
+        steps = unit @ interpolation(earlier + lag, times).T - unit[:, : len(earlier)]
+        return float(_closeness(unit, times, period) @ (steps**2).mean(axis=1))
+
+    return apart(min(period, np.ptp(times))) < apart(period / 2)
+
+
 def _cycle_of_levels(samples: Floats, averaging: Floats, times: Floats) -> float | None:
     """For few times, or a single cycle. Sampled unevenly, a response can pass for one."""
     steps, span = np.diff(times), window(times)
@@ -153,7 +173,7 @@ def _cycle_of_levels(samples: Floats, averaging: Floats, times: Floats) -> float
     period, axes = max(peaks, key=lambda peak: peak[1][0])
     # Drift has its strongest evidence at the longest period, so a repeated cycle needs less.
     over_walk = 1 if span < 1.5 * period else 1 / _CLEARLY
-    is_round = axes[0] >= _ROUND * axes[1]
+    is_round = axes[0] >= _ROUND * axes[1] and _returns(samples @ averaging, times, period)
     return min(period, span) if is_round and scan.beats_noise(period, axes[0], over_walk) else None
 
 

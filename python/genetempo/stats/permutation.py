@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Literal
 
 from genetempo.data.course import TimeCourse
+from genetempo.data.foreign import as_table
 from genetempo.data.frames import joined, joined_square
 from genetempo.kernels import permutation
 from genetempo.kernels.permutation import MatrixTestResult, PermutationResult
@@ -55,6 +56,7 @@ def permutation_test(
         >>> gt.permutation_test([[1, 2, 3, 7, 8, 9]], list("aaabbb")).pvalue
         array([0.1])
     """
+    X = as_table(X)
     table = X.measurements if isinstance(X, TimeCourse) else X
     ids = X.samples["sample"] if isinstance(X, TimeCourse) else getattr(X, "columns", None)
     labels, blocks = joined(labels, ids, "labels"), joined(blocks, ids, "blocks")

@@ -55,15 +55,24 @@ class Estimate:
     correlation: float
     basis: Literal["replicates", "arrays"]
     departures: tuple[Floats, Floats]
-    """Per side, units x (lag, log pace): what each culture or array adds to the estimate."""
+    """Per side, cultures x (lag, log pace): how far each is from its side's mean."""
+    misfits: Floats
+    """Times x (lag, log pace): what the misfit at each adds to the estimate."""
     df: float
+    rival: Map | None
+    """Another map that fits about as well."""
 
     def variance(self, weights: Floats) -> Floats:
-        """Of these combinations of the lag and the log pace, which are 2 x any."""
-        a, b = (own @ weights for own in self.departures)
-        if self.basis == "replicates":
-            return pooled_variance(a, b)
-        return np.asarray((a**2).sum(axis=0) + (b**2).sum(axis=0))
+        """Of these combinations of the lag and the log pace, which are 2 x any.
+
+        A misfit that all cultures share does not show in their spread, so it sets a floor.
+        """
+        of_arrays = ((self.misfits @ weights) ** 2).sum(axis=0)
+        if self.basis == "arrays":
+            return np.asarray(of_arrays)
+        return np.asarray(
+            np.maximum(pooled_variance(*(own @ weights for own in self.departures)), of_arrays)
+        )
 
 
 def moments(a: Side, b: Side, time_map: Map) -> Floats:
@@ -152,12 +161,9 @@ def estimate(a: Side, b: Side, middle: float, longest_lag: float) -> Estimate:
             for at, own, values in zip(fine, sides, scores, strict=True)
         ]
         first, second = (Curves(at, table[None]) for at, table in zip(fine, tables, strict=True))
-        time_map = Map(
-            middle,
-            *refine(
-                first, second, time_map or search(first, second, middle, longest_lag), step, 40
-            )[0],
-        )
+        if time_map is None:
+            time_map, rival = search(first, second, middle, longest_lag, step)
+        time_map = Map(middle, *refine(first, second, middle, np.array(time_map[1:]), step, 40)[0])
         in_a, in_b = moments(a, b, time_map), moments(b, a, time_map.inverse())
         views = [
             cubic(np.r_[in_a, time_map.inverse().to_b(in_b)], a.times),
@@ -171,7 +177,7 @@ def estimate(a: Side, b: Side, middle: float, longest_lag: float) -> Estimate:
     correction /= max(1, 10 * np.abs(correction / [step, 1]).max())
     final = Map(middle, *(time_map[1:] + correction))
     if len(a.cultures) + len(b.cultures) == 2:
-        return Estimate(final, correlation, "arrays", (shares, shares[:0]), df)
+        return Estimate(final, correlation, "arrays", (shares[:0], shares[:0]), shares, df, rival)
     left_a, left_b = (
         cubic(at, own.times) @ _left_out(values)
         for at, own, values in zip(fine, sides, scores, strict=True)
@@ -179,11 +185,12 @@ def estimate(a: Side, b: Side, middle: float, longest_lag: float) -> Estimate:
     without = refine(
         Curves(fine[0], np.concatenate([left_a, first.tables.repeat(len(left_b), axis=0)])),
         Curves(fine[1], np.concatenate([second.tables.repeat(len(left_a), axis=0), left_b])),
-        time_map,
+        middle,
+        np.array(time_map[1:]),
         step,
         20,
     )
     one, other = (
         (own.mean(axis=0) - own) * (len(own) - 1) for own in np.split(without, [len(left_a)])
     )
-    return Estimate(final, correlation, "replicates", (one, other), len(without) - 2)
+    return Estimate(final, correlation, "replicates", (one, other), shares, len(without) - 2, rival)

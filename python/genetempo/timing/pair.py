@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -40,6 +40,8 @@ if TYPE_CHECKING:
 
 # Two single runs can differ by this share of a sampling step for no reason but chance.
 LEAST_STEPS = 0.75
+# Fewer times have so few orders that shuffles often align as well.
+_MANY_TIMES = 10
 _MAP_POINTS = 25
 _MOST_MODELLED_GENES = 2000
 
@@ -115,6 +117,37 @@ def _side(condition: Condition, rows: Indices, period: float | None) -> Side:
     return Side(times, curves)
 
 
+def _on_one_grid(a: Side, b: Side) -> tuple[Side, Side]:
+    """Where two grids differ by a few times, both lose those.
+
+    Interpolating across a gap errs alike in every culture, which would pass for a difference.
+    """
+    start, end = max(a.times[0], b.times[0]), min(a.times[-1], b.times[-1])
+    outside = [(side.times < start) | (side.times > end) for side in (a, b)]
+    matches = np.isclose(a.times[:, None], b.times, 0, 1e-9 * (end - start))
+    shared = matches.any(axis=1), matches.any(axis=0)
+    if shared[0].sum() < max(3, 0.6 * max((~own).sum() for own in outside)):
+        return a, b
+    one, other = (
+        Side(side.times[own | beyond], side.cultures[..., own | beyond])
+        for side, own, beyond in zip((a, b), shared, outside, strict=True)
+    )
+    return one, other
+
+
+def _of_cycles(a: Side, b: Side, period: float, middle: float) -> tuple[Estimate, bool]:
+    """The map, and whether its pace was measured: copies of a single cycle force it to 1."""
+    wrapped = _wrapped(a, period), _wrapped(b, period)
+    fit = estimate(*wrapped, middle, period / 2)
+    if wrapped[0] is a and wrapped[1] is b:
+        return fit, True
+    return (
+        (estimate(a, b, middle, period / 3), True)
+        if abs(fit.map.lag) < period / 5
+        else (fit, False)
+    )
+
+
 def _wrapped(side: Side, period: float) -> Side:
     """A single cycle goes on as it began, or a large lag would leave too little overlap."""
     if window(side.times) >= 1.5 * period:
@@ -177,6 +210,19 @@ def _set_table(sets: GeneSets, lags: GeneLags, amplitudes: Floats) -> pd.DataFra
 
 def compare(first: Condition, second: Condition, settings: Settings) -> Pair:
     period, names = settings.period, [str(first.course.name), str(second.course.name)]
+    if period:
+        # Whole cycles apart is no lag.
+        turns = round(
+            (second.course.times[[0, -1]].mean() - first.course.times[[0, -1]].mean()) / period
+            - 1e-9
+        )
+        apart = min(first.course.times[-1], second.course.times[-1]) - max(
+            first.course.times[0], second.course.times[0]
+        )
+        if turns and apart < period / 2:
+            second = replace(
+                second, course=replace(second.course, times=second.course.times - turns * period)
+            )
     in_second = second.course.gene_index.rows(first.course.genes)
     if (in_second == ABSENT).all():
         raise no_common_genes([first.course, second.course])
@@ -194,16 +240,13 @@ def compare(first: Condition, second: Condition, settings: Settings) -> Pair:
     (a, b), notes = (courses, []) if period else from_one_origin(courses)
     found = _cycling(a, b, period) if period else _responding(a, b, settings.threshold)
 
-    sides = _side(first, in_first[found.rows], period), _side(second, in_second[found.rows], period)
+    sides = _on_one_grid(
+        _side(first, in_first[found.rows], period), _side(second, in_second[found.rows], period)
+    )
     step = min(float(np.median(np.diff(course.times))) for course in courses)
     spans = [float(np.ptp(side.times)) for side in sides]
     if period:
-        fit = estimate(
-            _wrapped(sides[0], period),
-            _wrapped(sides[1], period),
-            float(found.scaled.times[[0, -1]].mean()),
-            period / 2,
-        )
+        fit, has_pace = _of_cycles(*sides, period, float(found.scaled.times[[0, -1]].mean()))
         # Each gene is timed at its peak nearest to the middle.
         in_a = (
             fit.map.middle
@@ -214,10 +257,23 @@ def compare(first: Condition, second: Condition, settings: Settings) -> Pair:
         middle = float(np.median(found.columns["time_a"]) + np.median(found.columns["time_b"])) / 2
         fit, in_a = estimate(*sides, middle, max(spans) * 3 / 4), found.columns["time_a"]
     summary = _summary(names, fit, step, min(spans))
+    if period and not has_pace:
+        summary |= dict.fromkeys(["pace", "pace_low", "pace_high", "pace_pvalue"], np.nan) | {
+            "faster": None
+        }
+    if fit.rival is not None:
+        text = (
+            f"{names[0]} and {names[1]} match about as well at a lag of {fit.rival.lag:.3g} "
+            f"and a pace of {np.exp(fit.rival.log_pace):.3g}, so there is no verdict"
+        )
+        notes.append(Note(text, "ambiguous", "warning", lag=fit.rival.lag))
+        summary |= {"earlier": None, "faster": None}
     profiles = [
         np.nan_to_num(zscore(side.cultures.mean(axis=0)[:_MOST_MODELLED_GENES])) for side in sides
     ]
-    if alignment_pvalue(profiles[0], profiles[1], shuffles=99) > 0.2:
+    if alignment_pvalue(profiles[0], profiles[1], shuffles=99) > (
+        0.05 if min(len(side.times) for side in sides) >= _MANY_TIMES else 0.2
+    ):
         text = (
             f"{names[0]} and {names[1]} align no better than shuffled courses, so their time "
             "map gives no verdict"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 
-from genetempo.results.result import Result
+from genetempo.results.result import GeneResult
 
 if TYPE_CHECKING:
     from genetempo._typing import Tables
@@ -20,7 +20,7 @@ def _stacked(tables: ByPair) -> pd.DataFrame:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Timing(Result):
+class Timing(GeneResult):
     """Which conditions respond first. A lag is positive when `a` is earlier than `b`.
 
     Attributes:
@@ -84,6 +84,10 @@ class Timing(Result):
         if self.joint is not None:
             tables["joint"] = self.joint
         return tables
+
+    def gene_groups(self) -> pd.Series:
+        """Its sets have lags of their own, so no group is tested for enrichment."""
+        return pd.Series(-1, _stacked(self.genes).index.unique())
 
     def __repr__(self) -> str:
         return f"Timing({' < '.join(' = '.join(tier) for tier in self.order)})"

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from genetempo.data.summaries import unit_rows
 
@@ -27,6 +28,8 @@ _PACES = 2 ** np.linspace(-3, 3, 31)
 _LAGS = np.linspace(-1, 1, 61)
 # A map must leave this share of one course's movement within the other course.
 _LEAST_OVERLAP = 0.5
+_STARTS = 6
+_RIVALLING = 0.9
 _STENCIL = np.array([(lag, pace) for lag in (0, -1, 1) for pace in (0, -1, 1)], float)
 _QUADRATIC = np.linalg.pinv(
     np.column_stack([np.ones(9), _STENCIL, _STENCIL**2 / 2, _STENCIL.prod(axis=1)])
@@ -125,24 +128,49 @@ def likeness(a: Curves, b: Curves, middle: float, maps: Floats) -> tuple[Floats,
     )
 
 
-def search(a: Curves, b: Curves, middle: float, longest_lag: float) -> Map:
-    """The best on a coarse grid. A close fit counts for more the more of the courses it covers."""
+def _evidence(a: Curves, b: Curves, middle: float, maps: Floats) -> Floats:
+    """A close fit counts for more the more of the courses it covers."""
+    r, overlaps = likeness(a, b, middle, maps[None])
+    return np.asarray(
+        -np.log(1.01 - r.clip(0) ** 2) * overlaps.max(axis=0) * np.sqrt(overlaps.min(axis=0))
+    ).ravel()
+
+
+def search(
+    a: Curves, b: Curves, middle: float, longest_lag: float, step: float
+) -> tuple[Map, Map | None]:
+    """The best of the peaks on a coarse grid, once each is refined; and any that rivals it."""
     lags = longest_lag * _LAGS * np.sqrt(np.abs(_LAGS))
     maps = np.array(np.meshgrid(lags, np.log(_PACES))).reshape(2, -1).T
-    r, overlaps = likeness(a, b, middle, maps[None])
-    evidence = -np.log(1.02 - r.clip(0) ** 2) * overlaps.prod(axis=0)
-    return Map(middle, *maps[np.argmax(evidence - 1e-9 * np.abs(maps[:, 1]))])
+    evidence = (_evidence(a, b, middle, maps) - 1e-9 * np.abs(maps[:, 1])).reshape(len(_PACES), -1)
+    around = sliding_window_view(np.pad(evidence, 1, constant_values=-1), (3, 3)).max(axis=(2, 3))
+    peaks = (
+        np.flatnonzero(evidence >= np.maximum(around, evidence.max() / 2))
+        if evidence.max() > 0
+        else [evidence.argmax()]
+    )
+    starts = maps[sorted(peaks, key=lambda at: -evidence.flat[at])[:_STARTS]]
+    copies = (Curves(own.times, own.tables.repeat(len(starts), axis=0)) for own in (a, b))
+    found = refine(next(copies), next(copies), middle, starts, step, 15)
+    fits = _evidence(a, b, middle, found)
+    best = found[fits.argmax()]
+    is_rival = (fits > _RIVALLING * fits.max()) & (np.abs(found - best) > [2 * step, 0.25]).any(
+        axis=1
+    )
+    # One that leads to the same verdicts is no rival.
+    is_rival &= (found * best < 0).any(axis=1) & (np.abs(found[:, 0] * best[0]) > step**2 / 4)
+    return Map(middle, *best), Map(middle, *found[is_rival][0]) if is_rival.any() else None
 
 
-def refine(a: Curves, b: Curves, start: Map, step: float, rounds: int) -> Floats:
+def refine(a: Curves, b: Curves, middle: float, starts: Floats, step: float, rounds: int) -> Floats:
     """Versions x (lag, log pace): the nearest maximum, by Newton's method within a trust region."""
     count = len(a.tables)
-    maps, scales = np.tile(start[1:], (count, 1)), np.array([step / 4, 0.04])
+    maps, scales = np.broadcast_to(starts, (count, 2)), np.array([step / 4, 0.04])
     radius, everyone = np.ones((count, 1)), np.arange(count)
     for _ in range(rounds):
         sizes = scales * radius
         stencil = maps[:, None] + _STENCIL * sizes[:, None]
-        r, overlaps = likeness(a, b, start.middle, stencil)
+        r, overlaps = likeness(a, b, middle, stencil)
         _, lag, pace, lags, paces, mixed = _QUADRATIC @ r.T
         determinant = lags * paces - mixed**2
         newton = (
@@ -151,7 +179,7 @@ def refine(a: Curves, b: Curves, start: Map, step: float, rounds: int) -> Floats
         )
         newton /= np.maximum(np.abs(newton).max(axis=1, keepdims=True) / 4, 1)
         jumps = (maps + newton * sizes)[:, None]
-        more, reach = likeness(a, b, start.middle, jumps)
+        more, reach = likeness(a, b, middle, jumps)
         candidates, r = np.hstack([stencil, jumps]), np.hstack([r, more])
         is_allowed = np.dstack([overlaps, reach]).max(axis=0) >= _LEAST_OVERLAP
         is_allowed &= np.abs(candidates[..., 1]) <= np.log(2 * _PACES[-1])

@@ -217,7 +217,7 @@ def compare_timing(
         name: {key: pair.tables[name] for key, pair in compared.items() if name in pair.tables}
         for name in ("genes", "features", "profiles", "sets", "maps", "cultures")
     }
-    return Timing(
+    timing = Timing(
         pairs=pairs,
         order=order,
         contradictions=contradictions,
@@ -227,3 +227,8 @@ def compare_timing(
         notes=notes,
         **by_pair,  # type: ignore[arg-type]
     )
+    if go is None:
+        return timing
+    from genetempo.ontology.enrichment import annotate
+
+    return annotate(timing, *go)

@@ -1,4 +1,4 @@
-//! NumPy arrays as the core's views. The Python layer makes them float64 and contiguous.
+//! NumPy arrays as the core's views. The Python layer makes them contiguous.
 
 use genetempo_core::Matrix;
 use numpy::{PyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
@@ -11,7 +11,10 @@ pub type Floats<'py> = PyReadonlyArrayDyn<'py, f64>;
 pub type Vector<'py> = Bound<'py, PyArray1<f64>>;
 
 /// A 2-D array in either order, or a 1-D one as a single row.
-pub fn matrix<'a>(array: &'a Floats, name: &str) -> PyResult<Matrix<'a>> {
+pub fn matrix<'a, T: numpy::Element + Copy + Into<f64>>(
+    array: &'a PyReadonlyArrayDyn<T>,
+    name: &str,
+) -> PyResult<Matrix<'a, T>> {
     let data = array.as_slice()?;
     match *array.shape() {
         [_] => Ok(Matrix::row(data)),

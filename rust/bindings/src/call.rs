@@ -24,6 +24,10 @@ fn locate_infinity(inputs: &Inputs) -> Option<String> {
             1 => format!("{name} at position {column}"),
             _ => format!("{name} at row {row}, column {column}"),
         }),
+        Objects::Singles(matrix) => matrix
+            .first_infinite()
+            .map(|(row, column)| format!("{name} at row {row}, column {column}")),
+        Objects::Sparse(_) => None,
         Objects::Series(series) => series.iter().enumerate().find_map(|(index, matrix)| {
             Some(format!("{name}[{index}] at time point {}", matrix.first_infinite()?.1))
         }),

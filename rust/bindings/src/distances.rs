@@ -1,10 +1,13 @@
 //! Distance matrices, neighbours and DTW.
 
 use genetempo_core::metrics::METRICS;
+use genetempo_core::metrics::sparse::SparseRows;
 use genetempo_core::pairwise::{Job, Objects, Output};
 use genetempo_core::{Matrix, Runner, dtw as warping};
 use numpy::ndarray::Array2;
-use numpy::{IntoPyArray, PyArray2, PyReadwriteArrayDyn};
+use numpy::{
+    IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArrayDyn, PyReadwriteArrayDyn,
+};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -18,6 +21,13 @@ const BRIEF: usize = 500_000;
 #[derive(FromPyObject)]
 pub enum Set<'py> {
     Rows(Floats<'py>),
+    Singles(PyReadonlyArrayDyn<'py, f32>),
+    Sparse {
+        starts: PyReadonlyArray1<'py, i64>,
+        indices: PyReadonlyArray1<'py, i32>,
+        values: Floats<'py>,
+        columns: usize,
+    },
     Series(Vec<Floats<'py>>),
 }
 
@@ -25,6 +35,16 @@ impl Set<'_> {
     fn objects<'a>(&'a self, name: &str, views: &'a mut Vec<Matrix<'a>>) -> PyResult<Objects<'a>> {
         match self {
             Self::Rows(array) => matrix(array, name).map(Objects::Rows),
+            Self::Singles(array) => matrix(array, name).map(Objects::Singles),
+            Self::Sparse { starts, indices, values, columns } => {
+                let rows = SparseRows::new(
+                    starts.as_slice()?,
+                    indices.as_slice()?,
+                    values.as_slice()?,
+                    *columns,
+                );
+                rows.map(Objects::Sparse).map_err(call::python_error)
+            }
             Self::Series(arrays) => {
                 *views = matrices(arrays, &format!("each series in {name}"))?;
                 Ok(Objects::Series(views))
@@ -42,11 +62,18 @@ pub struct Request<'py> {
     times: Option<Vec<f64>>,
     options: Bound<'py, PyDict>,
     control: call::Control,
+    weights: Option<Vec<f64>>,
+    single: bool,
 }
 
 impl Request<'_> {
     fn run(self, output: Output) -> PyResult<()> {
         let (metric, options) = options::for_metric(&self.metric, self.times, &self.options)?;
+        let options = genetempo_core::metrics::Options {
+            weights: self.weights,
+            single: self.single,
+            ..options
+        };
         let (mut a_views, mut b_views) = (Vec::new(), Vec::new());
         let mut inputs = vec![(&*self.a.0, self.a.1.objects(&self.a.0, &mut a_views)?)];
         if let Some((name, set)) = &self.b {
@@ -65,10 +92,13 @@ pub enum Out<'py> {
     Singles(PyReadwriteArrayDyn<'py, f32>),
 }
 
-/// Each metric's names, and whether it suits time courses only.
+/// Each metric's names, and whether it suits time courses only, and reads singles and sparse rows.
 #[pyfunction]
-pub fn metrics() -> Vec<(Vec<&'static str>, bool)> {
-    METRICS.iter().map(|entry| (entry.names.to_vec(), entry.time_course)).collect()
+pub fn metrics() -> Vec<(Vec<&'static str>, bool, bool, bool)> {
+    METRICS
+        .iter()
+        .map(|entry| (entry.names.to_vec(), entry.time_course, entry.singles, entry.sparse))
+        .collect()
 }
 
 #[pyfunction]
@@ -88,6 +118,23 @@ pub fn nearest(
 ) -> PyResult<()> {
     let (indices, distances) = (indices.as_slice_mut()?, distances.as_slice_mut()?);
     request.run(Output::Nearest { k, indices, distances })
+}
+
+type Positions<'py> = Bound<'py, PyArray1<i32>>;
+
+#[pyfunction]
+pub fn within<'py>(
+    py: Python<'py>,
+    request: Request,
+    radius: f64,
+) -> PyResult<(Positions<'py>, Positions<'py>, Vector<'py>)> {
+    let mut pairs = Vec::new();
+    request.run(Output::Within { radius, pairs: &mut pairs })?;
+    Ok((
+        PyArray1::from_iter(py, pairs.iter().map(|pair| pair.0 as i32)),
+        PyArray1::from_iter(py, pairs.iter().map(|pair| pair.1 as i32)),
+        PyArray1::from_iter(py, pairs.iter().map(|pair| pair.2)),
+    ))
 }
 
 fn one_pair<T: Send>(
@@ -113,6 +160,36 @@ pub fn dtw(a: Floats, b: Floats, options: &Bound<PyDict>) -> PyResult<f64> {
 #[pyfunction]
 pub fn align<'py>(a: Floats, b: Floats, options: &Bound<'py, PyDict>) -> PyResult<Aligned<'py>> {
     Ok(aligned(options.py(), one_pair((a, b), options, warping::align)?))
+}
+
+#[pyfunction]
+pub fn dtw_totals<'py>(
+    a: Floats,
+    b: Floats,
+    options: &Bound<'py, PyDict>,
+) -> PyResult<Vector<'py>> {
+    Ok(one_pair((a, b), options, warping::totals)?.into_pyarray(options.py()))
+}
+
+#[pyfunction]
+pub fn barycenter(
+    series: Set,
+    mut centre: PyReadwriteArrayDyn<f64>,
+    stop: (usize, f64),
+    options: &Bound<PyDict>,
+    control: call::Control,
+) -> PyResult<()> {
+    let (mut views, centre, settings) =
+        (Vec::new(), centre.as_slice_mut()?, options::for_dtw(options)?);
+    let objects = series.objects("series", &mut views)?;
+    let series = match objects {
+        Objects::Rows(rows) => (0..rows.rows()).map(|row| rows.slice(row..row + 1)).collect(),
+        Objects::Series(series) => series.to_vec(),
+        _ => Vec::new(),
+    };
+    call::run(options.py(), control, &[("series", objects)], |runner| {
+        warping::barycenter(&series, centre, stop, &settings, runner)
+    })
 }
 
 type Aligned<'py> = (f64, Bound<'py, PyArray2<isize>>, Vector<'py>);

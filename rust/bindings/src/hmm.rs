@@ -16,7 +16,7 @@ pub struct Problem<'py> {
     start: Vec<f64>,
     transitions: Vec<f64>,
     may_end: Vec<bool>,
-    gaussians: Option<(Vec<f64>, Vec<f64>)>,
+    emitter: Option<(String, Vec<f64>, Vec<f64>)>,
     control: call::Control,
 }
 
@@ -25,7 +25,7 @@ impl Problem<'_> {
         self,
         kernel: impl FnOnce(
             hmm::Chain,
-            Option<hmm::Gaussians>,
+            Option<hmm::Emitter>,
             Data,
             &genetempo_core::Runner,
         ) -> genetempo_core::Result<T>
@@ -34,11 +34,16 @@ impl Problem<'_> {
         let data = (matrix(&self.observations, "X")?, self.lengths.as_slice()?);
         let chain =
             hmm::Chain { start: self.start, transitions: self.transitions, may_end: self.may_end };
-        let gaussians =
-            self.gaussians.map(|(means, variances)| hmm::Gaussians { means, variances });
+        let emitter = self
+            .emitter
+            .map(|(kind, means, variances)| {
+                Ok(hmm::Emitter { kind: kind.parse()?, means, variances })
+            })
+            .transpose()
+            .map_err(call::python_error)?;
         let inputs = [("X", Objects::Rows(data.0))];
         call::run(self.lengths.py(), self.control, &inputs, |runner| {
-            kernel(chain, gaussians, data, runner)
+            kernel(chain, emitter, data, runner)
         })
     }
 }
@@ -47,11 +52,9 @@ type Data<'a> = (genetempo_core::Matrix<'a>, &'a [usize]);
 
 fn emissions<'a>(
     rows: genetempo_core::Matrix<'a>,
-    gaussians: &'a Option<hmm::Gaussians>,
+    emitter: &'a Option<hmm::Emitter>,
 ) -> Emissions<'a> {
-    gaussians
-        .as_ref()
-        .map_or(Emissions::Given(rows), |gaussians| Emissions::Gaussian(rows, gaussians))
+    emitter.as_ref().map_or(Emissions::Given(rows), |emitter| Emissions::Drawn(rows, emitter))
 }
 
 #[pyfunction]
@@ -61,8 +64,8 @@ pub fn forward_backward<'py>(
     mut posteriors: PyReadwriteArrayDyn<f64>,
 ) -> PyResult<Vector<'py>> {
     let out = posteriors.as_slice_mut()?;
-    let found = problem.run(|chain, gaussians, (rows, lengths), runner| {
-        hmm::forward_backward(&chain, emissions(rows, &gaussians), lengths, out, runner)
+    let found = problem.run(|chain, emitter, (rows, lengths), runner| {
+        hmm::forward_backward(&chain, emissions(rows, &emitter), lengths, out, runner)
     })?;
     Ok(found.into_pyarray(py))
 }
@@ -74,8 +77,8 @@ pub fn viterbi<'py>(
     mut states: PyReadwriteArrayDyn<i64>,
 ) -> PyResult<Vector<'py>> {
     let out = states.as_slice_mut()?;
-    let found = problem.run(|chain, gaussians, (rows, lengths), runner| {
-        hmm::viterbi(&chain, emissions(rows, &gaussians), lengths, out, runner)
+    let found = problem.run(|chain, emitter, (rows, lengths), runner| {
+        hmm::viterbi(&chain, emissions(rows, &emitter), lengths, out, runner)
     })?;
     Ok(found.into_pyarray(py))
 }
@@ -114,11 +117,11 @@ pub fn baum_welch(
         variance_floor,
         priors,
     };
-    problem.run(|mut chain, gaussians, (rows, lengths), runner| {
-        let mut gaussians = gaussians.unwrap_or_default();
-        let fit = hmm::fit((&mut chain, &mut gaussians), rows, lengths, &training, runner)?;
+    problem.run(|mut chain, emitter, (rows, lengths), runner| {
+        let mut emitter = emitter.unwrap_or_default();
+        let fit = hmm::fit((&mut chain, &mut emitter), rows, lengths, &training, runner)?;
         Ok((
-            [chain.start, chain.transitions, gaussians.means, gaussians.variances, fit.history],
+            [chain.start, chain.transitions, emitter.means, emitter.variances, fit.history],
             fit.converged,
         ))
     })

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod call;
+mod clustering;
 mod distances;
 mod evaluation;
 mod hmm;
@@ -14,13 +15,19 @@ mod placement;
 use pyo3::prelude::*;
 
 /// The compiled kernels. Private: `genetempo.kernels` is their interface.
-#[pymodule]
+// NumPy arrays are read in place, and nothing here has been tested without the GIL.
+#[pymodule(gil_used = true)]
 mod _core {
     use genetempo_core::simd::{self, Level};
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::distances::{align, align_all, align_costs, distances, dtw, metrics, nearest};
+    use crate::clustering::{k_means, k_medoids};
+    #[pymodule_export]
+    use crate::distances::{
+        align, align_all, align_costs, barycenter, distances, dtw, dtw_totals, metrics, nearest,
+        within,
+    };
     #[pymodule_export]
     use crate::evaluation::{ibsa, isa, ontology_distances};
     #[pymodule_export]
@@ -44,6 +51,12 @@ mod _core {
     #[pyfunction]
     fn default_threads() -> usize {
         genetempo_core::parallel::default_threads()
+    }
+
+    /// The bytes that can still be used.
+    #[pyfunction]
+    fn free_memory() -> u64 {
+        genetempo_core::free_memory()
     }
 
     /// The SIMD levels of this CPU, best first.

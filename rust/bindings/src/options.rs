@@ -10,8 +10,7 @@ use pyo3::types::{PyDict, PyString};
 
 use crate::call::python_error;
 
-const DTW_OPTIONS: &str =
-    "cost, steps, radius, itakura, open_begin, open_end, penalty, derivative, normalize";
+const DTW_OPTIONS: &str = "cost, steps, radius, itakura, open_begin, open_end, psi, penalty, derivative, normalize, max_dist";
 
 /// One keyword and its value.
 struct Keyword<'py> {
@@ -47,7 +46,17 @@ impl<'py> Keyword<'py> {
         if self.value.is_instance_of::<PyString>() {
             return self.choice();
         }
-        Ok(dtw::Open { a: false, b: self.get("True, False, 'a', 'b' or 'both'")? })
+        let is_open: bool = self.get("True, False, 'a', 'b' or 'both'")?;
+        Ok(dtw::Open { a: 0, b: if is_open { dtw::Open::ANY } else { 0 } })
+    }
+
+    /// The slack at a's beginning and end, and then at b's.
+    fn slack(&self) -> PyResult<[usize; 4]> {
+        let each = self
+            .value
+            .extract()
+            .or_else(|_| self.get("a count, or four of them").map(|all| [all; 4]))?;
+        Ok(each.map(|count: usize| count.min(dtw::Open::ANY)))
     }
 
     fn unknown(&self, metric: &str, known: &str) -> PyErr {
@@ -56,7 +65,7 @@ impl<'py> Keyword<'py> {
 }
 
 pub fn for_dtw(given: &Bound<PyDict>) -> PyResult<dtw::Options> {
-    let mut options = dtw::Options::default();
+    let (mut options, mut slack) = (dtw::Options::default(), [0; 4]);
     for keyword in Keyword::all(given) {
         match keyword.name.as_str() {
             "cost" => options.cost = keyword.choice()?,
@@ -65,11 +74,18 @@ pub fn for_dtw(given: &Bound<PyDict>) -> PyResult<dtw::Options> {
             "itakura" => options.itakura = Some(keyword.get("a number")?),
             "open_begin" => options.open_begin = keyword.open()?,
             "open_end" => options.open_end = keyword.open()?,
+            "psi" => slack = keyword.slack()?,
+            "max_dist" => options.max_dist = Some(keyword.get("a number")?),
             "penalty" => options.penalty = keyword.get("a number")?,
             "derivative" => options.derivative = keyword.get("True or False")?,
             "normalize" => options.normalize = keyword.get("True or False")?,
             _ => return Err(keyword.unknown("dtw", DTW_OPTIONS)),
         }
+    }
+    let (begin, end) = (&mut options.open_begin, &mut options.open_end);
+    for (open, count) in [&mut begin.a, &mut end.a, &mut begin.b, &mut end.b].into_iter().zip(slack)
+    {
+        *open = count.max(*open);
     }
     Ok(options)
 }

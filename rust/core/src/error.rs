@@ -42,12 +42,28 @@ macro_rules! ensure {
 }
 pub(crate) use ensure;
 
+/// The bytes that can still be used, on this machine and within its container's limit.
+pub fn free_memory() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    if system.total_memory() == 0 {
+        return u64::MAX;
+    }
+    // A container's own `free_memory` counts its file cache as used, though that can be dropped.
+    let limit =
+        system.cgroup_limits().map_or(u64::MAX, |own| own.total_memory.saturating_sub(own.rss));
+    system.available_memory().min(limit).saturating_add(system.free_swap())
+}
+
 /// Fails now if this much memory cannot be had; a failed allocation later would abort the process.
 pub(crate) fn ensure_memory(bytes: f64, way_out: &'static str) -> Result<()> {
     const TOO_LITTLE_TO_ASK: f64 = 4e6;
+    const WORTH_LOOKING_UP: f64 = 1e8;
     // The rest is for the small buffers beside the ones that were counted.
     let (mut probe, wanted) = (Vec::<u8>::new(), (1.05 * bytes + TOO_LITTLE_TO_ASK) as usize);
-    if bytes > TOO_LITTLE_TO_ASK && probe.try_reserve_exact(wanted).is_err() {
+    // Linux grants memory that it does not have, and ends the process when that is used.
+    let is_lacking = bytes > WORTH_LOOKING_UP && wanted as u64 > free_memory();
+    if is_lacking || bytes > TOO_LITTLE_TO_ASK && probe.try_reserve_exact(wanted).is_err() {
         return Err(Error::Memory { bytes: wanted, way_out });
     }
     // Without this the compiler removes the allocation, and with it the check.

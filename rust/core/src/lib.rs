@@ -14,6 +14,7 @@
 //! # Ok::<(), genetempo_core::Error>(())
 //! ```
 
+pub mod clustering;
 pub mod dtw;
 mod error;
 pub mod hmm;
@@ -33,6 +34,6 @@ pub mod resample;
 pub mod separation;
 pub mod simd;
 
-pub use error::{Error, Result};
+pub use error::{Error, Result, free_memory};
 pub use matrix::Matrix;
 pub use parallel::Runner;

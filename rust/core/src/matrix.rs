@@ -1,4 +1,4 @@
-//! A borrowed, strided view of `f64` values.
+//! A borrowed, strided view of floats.
 
 use std::ops::Range;
 
@@ -6,17 +6,17 @@ use crate::error::{Result, ensure};
 
 /// A read-only matrix over a slice, in row-major or column-major order.
 #[derive(Debug, Clone, Copy)]
-pub struct Matrix<'a> {
-    data: &'a [f64],
+pub struct Matrix<'a, T = f64> {
+    data: &'a [T],
     rows: usize,
     columns: usize,
     row_stride: usize,
     column_stride: usize,
 }
 
-impl<'a> Matrix<'a> {
+impl<'a, T: Copy + Into<f64>> Matrix<'a, T> {
     /// Views `data` as `rows` consecutive rows. For column-major data, see [`Self::transposed`].
-    pub fn new(data: &'a [f64], rows: usize, columns: usize) -> Result<Self> {
+    pub fn new(data: &'a [T], rows: usize, columns: usize) -> Result<Self> {
         ensure!(
             rows.checked_mul(columns) == Some(data.len()),
             "{} values do not fill {rows} rows of {columns}",
@@ -26,7 +26,7 @@ impl<'a> Matrix<'a> {
     }
 
     /// Views one series as a matrix of one row.
-    pub fn row(data: &'a [f64]) -> Self {
+    pub fn row(data: &'a [T]) -> Self {
         Self { data, rows: 1, columns: data.len(), row_stride: data.len(), column_stride: 1 }
     }
 
@@ -54,7 +54,7 @@ impl<'a> Matrix<'a> {
     /// One value. Panics outside the matrix.
     #[inline(always)]
     pub fn get(&self, row: usize, column: usize) -> f64 {
-        self.data[row * self.row_stride + column * self.column_stride]
+        self.data[row * self.row_stride + column * self.column_stride].into()
     }
 
     /// The values of one row.
@@ -66,10 +66,10 @@ impl<'a> Matrix<'a> {
     /// Whether any value passes the test. It scans in memory order, many values at a time.
     #[inline]
     pub(crate) fn any(&self, test: impl Fn(f64) -> bool) -> bool {
-        let scan = |values: &[f64]| {
+        let scan = |values: &[T]| {
             values
                 .chunks(256)
-                .any(|chunk| chunk.iter().fold(false, |any, &value| any | test(value)))
+                .any(|chunk| chunk.iter().fold(false, |any, &value| any | test(value.into())))
         };
         let by_rows = if self.column_stride == 1 { *self } else { self.transposed() };
         if by_rows.rows * by_rows.columns == 0 || by_rows.row_stride == by_rows.columns {
@@ -93,14 +93,14 @@ impl<'a> Matrix<'a> {
     }
 
     /// All values as a slice, if they lie row after row.
-    pub(crate) fn row_major(&self) -> Option<&'a [f64]> {
+    pub(crate) fn row_major(&self) -> Option<&'a [T]> {
         let is_packed = self.column_stride == 1 && self.row_stride == self.columns;
         self.data.get(..self.rows * self.columns).filter(|_| is_packed)
     }
 
     /// One row as a slice, if its values are adjacent in memory.
     #[inline(always)]
-    pub(crate) fn contiguous_row(&self, row: usize) -> Option<&'a [f64]> {
+    pub(crate) fn contiguous_row(&self, row: usize) -> Option<&'a [T]> {
         let start = row * self.row_stride;
         (self.column_stride == 1).then(|| &self.data[start..start + self.columns])
     }
@@ -108,7 +108,7 @@ impl<'a> Matrix<'a> {
     /// `N` values down a column from `row` on, if they are adjacent in memory. Those past the
     /// last row are whatever follows it.
     #[inline(always)]
-    pub(crate) fn run_down<const N: usize>(&self, row: usize, column: usize) -> Option<&[f64; N]> {
+    pub(crate) fn run_down<const N: usize>(&self, row: usize, column: usize) -> Option<&[T; N]> {
         let rest = self.data.get(row + column * self.column_stride..)?;
         rest.first_chunk().filter(|_| self.row_stride == 1)
     }

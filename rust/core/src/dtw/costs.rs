@@ -6,10 +6,10 @@ use super::Cost;
 use crate::Matrix;
 use crate::error::{Result, ensure, ensure_memory};
 use crate::matrix::pieces;
-use crate::metrics::lock_step::{Block, LockStep, Scratch};
+use crate::metrics::lock_step::{Block, General, LockStep, Scratch};
 use crate::metrics::minkowski::{Chebyshev, Euclidean, Manhattan, Minkowski, SquaredEuclidean};
 use crate::metrics::{Cosine, Pearson};
-use crate::pairwise::{Metric, Objects};
+use crate::pairwise::Objects;
 use crate::parallel::Watch;
 use crate::simd::*;
 
@@ -103,11 +103,8 @@ impl Costs for Given<'_> {
     }
 }
 
-/// The metric between time points, which are the rows of a transposed series.
-pub(super) type PointMetric<'a> = dyn Metric<'a, Block = Block<'a>, Scratch = Scratch>;
-
 /// None where the cost is a plain difference in one gene.
-pub(super) fn point_metric<'a>(cost: Cost, genes: usize) -> Result<Option<Box<PointMetric<'a>>>> {
+pub(super) fn point_metric<'a>(cost: Cost, genes: usize) -> Result<Option<Box<General<'a>>>> {
     Ok(Some(match cost {
         Cost::Pearson => {
             ensure!(
@@ -126,7 +123,7 @@ pub(super) fn point_metric<'a>(cost: Cost, genes: usize) -> Result<Option<Box<Po
 }
 
 pub(super) fn prepare_points<'a>(
-    metric: &PointMetric<'a>,
+    metric: &General<'a>,
     series: Matrix<'a>,
     scratch: &mut Scratch,
     watch: &mut Watch,

@@ -81,6 +81,8 @@ struct Sweep<'a, const P: usize, const SQUARED: bool, const PLAIN: bool> {
     panel: &'a Panel,
     windows: &'a [RowWindow],
     totals: &'a mut [Column],
+    /// Per lane, the total past which its pair may be abandoned.
+    limits: Option<&'a Column>,
 }
 
 impl<const P: usize, const SQUARED: bool, const PLAIN: bool> Sweep<'_, P, SQUARED, PLAIN> {
@@ -165,8 +167,8 @@ impl<const P: usize, const SQUARED: bool, const PLAIN: bool> Sweep<'_, P, SQUARE
         }
         let open = self.options.open_begin;
         let mut rest = start;
-        if start == 0 && (i == 0 || open.a) {
-            rest = if i == 0 && open.b { end } else { 1 };
+        if start == 0 && i <= open.a {
+            rest = if i == 0 { end.min(open.b + 1) } else { 1 };
             self.cells::<S, true>(simd, &mut behind, i, 0..rest);
         }
         self.cells::<S, false>(simd, &mut behind, i, rest..end);
@@ -175,16 +177,31 @@ impl<const P: usize, const SQUARED: bool, const PLAIN: bool> Sweep<'_, P, SQUARE
     /// Lowers each lane's best to the totals in row `i` at which its path may stop.
     #[inline(always)]
     fn stop_in_row(&self, i: usize, best: &mut [f64; PANEL]) {
-        let anywhere = self.options.open_end.b && i + 1 == self.a.len();
+        let slack = if i + 1 == self.a.len() { self.options.open_end.b } else { 0 };
         let window = &self.windows[i].columns;
         let row = &self.totals[self.row_start(i, 0) + REACH..];
         for (lane, &(_, length)) in self.panel.members.iter().enumerate() {
-            let first = if anywhere { window.start } else { window.start.max(length - 1) };
+            let first = window.start.max((length - 1).saturating_sub(slack));
             for column in row.get(first..length.min(window.end)).unwrap_or_default() {
                 let total = column[lane / LANES].0[lane % LANES];
                 best[lane] = if total < best[lane] { total } else { best[lane] };
             }
         }
+    }
+
+    /// Whether, in every lane, each path that is still to pass or to start has exceeded the limit.
+    #[inline(always)]
+    fn is_hopeless<S: Simd>(&self, simd: S, i: usize, limits: &Column) -> bool {
+        let mut least = [splat(simd, f64::INFINITY); 2];
+        for back in 0..Self::DEPTH {
+            let row = &self.totals[self.row_start(i, back) + REACH..];
+            for column in &row[self.windows[i - back].columns.clone()] {
+                least = [least[0].min(column[0].load(simd)), least[1].min(column[1].load(simd))];
+            }
+        }
+        let exceed =
+            least[0].simd_gt(limits[0].load(simd)) & least[1].simd_gt(limits[1].load(simd));
+        i >= self.options.open_begin.a && exceed.all_true()
     }
 
     #[inline(always)]
@@ -194,14 +211,23 @@ impl<const P: usize, const SQUARED: bool, const PLAIN: bool> Sweep<'_, P, SQUARE
         for rows in crate::matrix::pieces(0..self.a.len(), 64) {
             for i in rows.clone() {
                 self.row(simd, i);
-                if self.options.open_end.a && i < last_row {
+                if i < last_row && i + self.options.open_end.a >= last_row {
                     self.stop_in_row(i, &mut best);
+                }
+                if i % 8 == 7
+                    && self.limits.is_some_and(
+                        #[inline(always)]
+                        |limits| self.is_hopeless(simd, i, limits),
+                    )
+                {
+                    watch.spend(2.0 * (rows.len() * self.windows[i].columns.len()) as f64)?;
+                    return Ok(best);
                 }
             }
             watch.spend(2.0 * (rows.len() * self.windows[rows.start].columns.len()) as f64)?;
         }
         let (members, open) = (&self.panel.members, self.options.open_end);
-        if members[0].1 == members[members.len() - 1].1 && !open.a && !open.b {
+        if members[0].1 == members[members.len() - 1].1 && open == Default::default() {
             let corner = self.totals[self.row_start(last_row, 0) + self.panel.columns.len() - 1];
             best.copy_from_slice([corner[0].0, corner[1].0].as_flattened());
         } else {
@@ -234,13 +260,13 @@ impl InLanes {
     fn totals<const SQUARED: bool, const PLAIN: bool>(
         &self,
         a: &[f64],
-        panel: &Panel,
+        (panel, limits): (&Panel, Option<&Column>),
         Scratch { totals, windows }: &mut Scratch,
         watch: &mut Watch,
     ) -> Result<[f64; PANEL]> {
         let options = &self.options;
         with_pattern!(options.steps, P => dispatch!(simd => {
-            Sweep::<P, SQUARED, PLAIN> { options, a, panel, windows, totals }.run(simd, watch)
+            Sweep::<P, SQUARED, PLAIN> { options, a, panel, windows, totals, limits }.run(simd, watch)
         }))
     }
 }
@@ -324,11 +350,22 @@ impl<'a> Metric<'a> for InLanes {
                 if std::mem::replace(&mut laid, shape) != shape {
                     shared = self.lay_windows(series.len(), panel, &mut scratch.windows);
                 }
+                let is_bounded =
+                    self.options.max_dist.is_some() || tile.bound(row, last_member) < f64::INFINITY;
+                let limits = is_bounded.then(|| {
+                    let mut limits = [Slot::filled(-1.0); 2];
+                    for (lane, &(column, length)) in panel.members.iter().enumerate() {
+                        limits[lane / LANES].0[lane % LANES] =
+                            self.options.limit(tile.bound(row, column), series.len(), length);
+                    }
+                    limits
+                });
+                let lanes = (panel, limits.as_ref());
                 let totals = match (squared, shared && self.options.penalty == 0.0) {
-                    (false, true) => self.totals::<false, true>(series, panel, scratch, watch),
-                    (true, true) => self.totals::<true, true>(series, panel, scratch, watch),
-                    (false, false) => self.totals::<false, false>(series, panel, scratch, watch),
-                    (true, false) => self.totals::<true, false>(series, panel, scratch, watch),
+                    (false, true) => self.totals::<false, true>(series, lanes, scratch, watch),
+                    (true, true) => self.totals::<true, true>(series, lanes, scratch, watch),
+                    (false, false) => self.totals::<false, false>(series, lanes, scratch, watch),
+                    (true, false) => self.totals::<true, false>(series, lanes, scratch, watch),
                 }?;
                 let out = tile.row(row);
                 for (&(column, length), total) in panel.members.iter().zip(totals) {

@@ -3,6 +3,7 @@
 //! A time point that is NaN in every gene is skipped. A distance is infinite where the options
 //! allow no path, and NaN where a series has no observed point or the local costs are undefined.
 
+mod barycenter;
 mod costs;
 mod in_lanes;
 mod in_place;
@@ -12,6 +13,7 @@ mod series;
 mod steps;
 mod wavefront;
 
+pub use barycenter::barycenter;
 pub use options::{Cost, Open, Options};
 pub use steps::Steps;
 
@@ -64,7 +66,28 @@ pub fn distance(a: Matrix, b: Matrix, options: &Options, runner: &Runner) -> Res
     let series = clean([a, b].into_iter(), options)?;
     let (metric, pair) =
         (pair_by_pair(&series, options)?, (series[0].values(), series[1].values()));
-    runner.serial(|watch| metric.once(pair, watch, |wavefront, watch| wavefront.distance(watch)))
+    runner.serial(|watch| {
+        metric.once(pair, watch, |wavefront, watch| wavefront.within(f64::INFINITY).distance(watch))
+    })
+}
+
+/// The least total cost of reaching each cell, row by row. A cell that no path reaches is
+/// infinite, and one of a missing time point NaN.
+pub fn totals(a: Matrix, b: Matrix, options: &Options, runner: &Runner) -> Result<Vec<f64>> {
+    let series = clean([a, b].into_iter(), options)?;
+    let (n, m) = (series[0].len(), series[1].len());
+    ensure_memory(16.0 * a.columns() as f64 * b.columns() as f64, "use shorter series")?;
+    let (metric, pair) =
+        (pair_by_pair(&series, options)?, (series[0].values(), series[1].values()));
+    let mut observed = vec![f64::INFINITY; n * m];
+    runner.serial(|watch| {
+        metric.once(pair, watch, |wavefront, watch| wavefront.totals(&mut observed, watch))
+    })?;
+    let mut all = vec![f64::NAN; a.columns() * b.columns()];
+    for (cell, total) in observed.into_iter().enumerate() {
+        all[series[0].position(cell / m) * b.columns() + series[1].position(cell % m)] = total;
+    }
+    Ok(all)
 }
 
 /// The best warping path between two series.

@@ -38,20 +38,26 @@ impl FromStr for Cost {
     }
 }
 
-/// Which series may leave points unmatched at one end of the path.
+/// How many points of each series may stay unmatched at one end of the path.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Open {
-    /// The first series may.
-    pub a: bool,
-    /// The second may. With both ends open, the first is searched for within it.
-    pub b: bool,
+    /// Of the first.
+    pub a: usize,
+    /// Of the second. With both its ends wholly open, the first is searched for within it.
+    pub b: usize,
+}
+
+impl Open {
+    /// As many points as any series has.
+    pub const ANY: usize = usize::MAX / 4;
 }
 
 impl FromStr for Open {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let sides = [("a", (true, false)), ("b", (false, true)), ("both", (true, true))];
+        let sides =
+            [("a", (Self::ANY, 0)), ("b", (0, Self::ANY)), ("both", (Self::ANY, Self::ANY))];
         choose("open side", name, sides.into_iter()).map(|(a, b)| Self { a, b })
     }
 }
@@ -77,6 +83,8 @@ pub struct Options {
     pub derivative: bool,
     /// Divides by both lengths, or by the first under asymmetric steps.
     pub normalize: bool,
+    /// A greater distance is given as infinite, and is abandoned as soon as that is certain.
+    pub max_dist: Option<f64>,
 }
 
 impl Options {
@@ -90,8 +98,9 @@ impl Options {
         );
         ensure!(
             self.itakura.is_none() || [self.open_begin, self.open_end] == [Open::default(); 2],
-            "the Itakura window pins both ends; use radius with open_begin or open_end"
+            "the Itakura window pins both ends; use radius with open_begin, open_end or psi"
         );
+        ensure!(self.max_dist.is_none_or(|most| most >= 0.0), "max_dist must be 0 or more");
         Ok(())
     }
 
@@ -125,14 +134,25 @@ impl Options {
         n as f64 * self.window(n / 2, n, m).len() as f64
     }
 
+    fn divisor(&self, n: usize, m: usize) -> f64 {
+        match (self.normalize, self.steps.pattern().asymmetric) {
+            (false, _) => 1.0,
+            (true, true) => n as f64,
+            (true, false) => (n + m) as f64,
+        }
+    }
+
     /// The distance for a path's total.
     #[inline]
     pub(super) fn distance(&self, total: f64, n: usize, m: usize) -> f64 {
-        match (self.normalize, self.steps.pattern().asymmetric) {
-            (false, _) => total,
-            (true, true) => total / n as f64,
-            (true, false) => total / (n + m) as f64,
-        }
+        let distance = if self.normalize { total / self.divisor(n, m) } else { total };
+        if self.max_dist.is_some_and(|most| distance > most) { f64::INFINITY } else { distance }
+    }
+
+    /// The total past which a distance exceeds `max_dist` or `bound`. Totals only grow along a
+    /// path, so the least on a front across the grid is a lower bound of the distance.
+    pub(super) fn limit(&self, bound: f64, n: usize, m: usize) -> f64 {
+        self.max_dist.map_or(bound, |most| most.min(bound)) * self.divisor(n, m) * (1.0 + 1e-12)
     }
 }
 

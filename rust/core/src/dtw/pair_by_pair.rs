@@ -1,11 +1,11 @@
 //! DTW of one pair at a time: for paths, for series of several genes, and for few long series.
 
-use super::costs::{Costs, OneGene, PointMetric, SIDE, Tiled, point_metric, prepare_points};
+use super::costs::{Costs, OneGene, SIDE, Tiled, point_metric, prepare_points};
 use super::in_place::InPlace;
 use super::wavefront::Wavefront;
 use super::{Alignment, Options};
 use crate::error::ensure_memory;
-use crate::metrics::lock_step::{Block, Scratch};
+use crate::metrics::lock_step::{Block, General, Scratch};
 use crate::pairwise::{Metric, Objects, Plan, Tile};
 use crate::parallel::Watch;
 use crate::simd::LANES;
@@ -13,7 +13,7 @@ use crate::{Matrix, Result};
 
 pub(super) struct PairByPair<'a> {
     options: Options,
-    metric: Option<Box<PointMetric<'a>>>,
+    metric: Option<Box<General<'a>>>,
     genes: usize,
     usual_length: usize,
 }
@@ -147,8 +147,14 @@ impl<'a> Metric<'a> for PairByPair<'a> {
         scratch: &mut Scratch,
         watch: &mut Watch,
     ) -> Result<()> {
-        tile.fill_each(b.len(), |row, column| {
-            self.sweep((&a[row], &b[column]), scratch, |wavefront| wavefront.distance(watch))
-        })
+        for row in tile.rows.clone() {
+            for (column, other) in b.iter().enumerate().skip(tile.first_wanted(row)) {
+                let bound = tile.bound(row, column);
+                tile.row(row)[column] = self.sweep((&a[row], other), scratch, |wavefront| {
+                    wavefront.within(bound).distance(watch)
+                })?;
+            }
+        }
+        Ok(())
     }
 }

@@ -117,6 +117,8 @@ pub(super) struct Wavefront<'a> {
     depth: usize,
     /// The window's rows on each diagonal.
     rows: Vec<Range<usize>>,
+    /// The total past which the pair is abandoned.
+    limit: f64,
 }
 
 impl<'a> Wavefront<'a> {
@@ -136,7 +138,45 @@ impl<'a> Wavefront<'a> {
             low..high
         };
         let rows = (0..if n == 0 || m == 0 { 0 } else { n + m - 1 }).map(rows_on).collect();
-        Ok(Self { n, m, options, costs, depth: options.steps.pattern().depth().1, rows })
+        Ok(Self {
+            n,
+            m,
+            options,
+            costs,
+            depth: options.steps.pattern().depth().1,
+            rows,
+            limit: INFINITE,
+        })
+    }
+
+    /// Lets `distance` give infinity for a pair further apart than `bound` or `max_dist`.
+    pub fn within(self, bound: f64) -> Self {
+        Self { limit: self.options.limit(bound, self.n, self.m), ..self }
+    }
+
+    /// Whether every path that is still to pass or to start has exceeded the limit.
+    fn is_hopeless(&self, stored: &Diagonals, diagonal: usize) -> bool {
+        let open = self.options.open_begin;
+        let exceeds = |diagonal: usize| {
+            let rows = &self.rows[diagonal];
+            let totals = &stored.totals[stored.index(diagonal, rows.start, 0, 0)..][..rows.len()];
+            totals.iter().all(|&total| total > self.limit)
+        };
+        diagonal >= self.depth.max(open.a).max(open.b)
+            && (diagonal + 1 - self.depth..=diagonal).all(exceeds)
+    }
+
+    /// Writes each cell's total, row by row. Those outside the window are left as they are.
+    pub fn totals(mut self, out: &mut [f64], watch: &mut Watch) -> Result<()> {
+        let stored = &mut Diagonals::new(self.depth + 1, 0..self.n);
+        for diagonal in 0..self.rows.len() {
+            self.advance(stored, diagonal, self.rows[diagonal].clone(), watch)?;
+            for row in self.rows[diagonal].clone() {
+                out[row * self.m + diagonal - row] =
+                    stored.totals[stored.index(diagonal, row, 0, 0)];
+            }
+        }
+        Ok(())
     }
 
     fn penalty(&self) -> Option<f64> {
@@ -145,13 +185,13 @@ impl<'a> Wavefront<'a> {
 
     fn is_start(&self, i: usize, j: usize) -> bool {
         let open = self.options.open_begin;
-        (i == 0 || open.a && j == 0) && (j == 0 || open.b && i == 0)
+        (j == 0 && i <= open.a) || (i == 0 && j <= open.b)
     }
 
     fn is_end(&self, i: usize, j: usize) -> bool {
-        let (open, last_row, last_column) =
-            (self.options.open_end, i + 1 == self.n, j + 1 == self.m);
-        (last_row || open.a && last_column) && (last_column || open.b && last_row)
+        let (open, rows_left, columns_left) =
+            (self.options.open_end, self.n - 1 - i, self.m - 1 - j);
+        (columns_left == 0 && rows_left <= open.a) || (rows_left == 0 && columns_left <= open.b)
     }
 
     /// Stores the costs for `rows` of a diagonal, and for the cells that long steps pass through.
@@ -223,6 +263,12 @@ impl<'a> Wavefront<'a> {
                         end = if total < end.total { End { total, diagonal, row } } else { end };
                     }
                 }
+                if diagonal % 16 == 15
+                    && self.limit < INFINITE
+                    && self.is_hopeless(stored, diagonal)
+                {
+                    return Ok((end, checkpoints));
+                }
             }
         }
         Ok((end, checkpoints))
@@ -282,6 +328,11 @@ impl<'a> Wavefront<'a> {
             Diagonals::new(self.depth + if is_short { self.rows.len() } else { 1 }, 0..self.n);
         let (End { total, mut diagonal, mut row }, checkpoints) =
             self.forward(&mut stored, interval, watch)?;
+        let distance = self.options.distance(total, self.n, self.m);
+        ensure!(
+            distance < INFINITE || total == INFINITE,
+            "the series are further apart than max_dist"
+        );
         if total == INFINITE {
             return Err(Error::NoPath(self.n, self.m));
         }
@@ -312,6 +363,6 @@ impl<'a> Wavefront<'a> {
             }
         }
         let (path, costs) = cells.into_iter().rev().unzip();
-        Ok(Alignment { distance: self.options.distance(total, self.n, self.m), path, costs })
+        Ok(Alignment { distance, path, costs })
     }
 }

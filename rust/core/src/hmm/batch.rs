@@ -72,8 +72,7 @@ impl Plan {
             * states.next_multiple_of(LANES)
             * longest.max(LANES * longest.min(LONGEST_IN_LANES)).min(LANES * rows);
         let tasks = MOST_TASKS.min(1 + rows / FEWEST_STEPS_PER_TASK);
-        let tables =
-            states * (states + 2 * emissions.observations().columns()) * (500 + 16 * tasks);
+        let tables = (states * states + emissions.size()) * (500 + 16 * tasks);
         let bytes =
             lattice * runner.threads_for(f64::MAX).min(lengths.len()) + tables + 80 * lengths.len();
         ensure_memory(bytes as f64, "use shorter sequences, fewer states or fewer threads")?;

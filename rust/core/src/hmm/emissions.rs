@@ -1,20 +1,12 @@
-//! What the states emit: log-probabilities given outright, or independent Gaussians.
+//! What the states emit, laid out in lanes: log-probabilities given outright, or a family's.
 
-use std::f64::consts::TAU;
 use std::ops::Range;
 
 use super::batch::{Batch, Layout};
+use super::families::{Emitter, Family, Kind, with_family};
 use crate::Matrix;
 use crate::error::{Error, Result, ensure};
 use crate::simd::*;
-
-/// A mean and a variance per state and dimension, state by state.
-#[derive(Debug, Clone, Default, PartialEq)]
-#[allow(missing_docs)]
-pub struct Gaussians {
-    pub means: Vec<f64>,
-    pub variances: Vec<f64>,
-}
 
 /// The observations, a row each, and how likely they are in each state. NaN is marginalised.
 #[derive(Debug, Clone, Copy)]
@@ -22,71 +14,74 @@ pub enum Emissions<'a> {
     /// The rows are log-probabilities already, a column per state.
     Given(Matrix<'a>),
     /// The rows are points, a column per dimension.
-    Gaussian(Matrix<'a>, &'a Gaussians),
+    Drawn(Matrix<'a>, &'a Emitter),
 }
 
 impl<'a> Emissions<'a> {
     pub(super) fn observations(self) -> Matrix<'a> {
-        let (Self::Given(rows) | Self::Gaussian(rows, _)) = self;
+        let (Self::Given(rows) | Self::Drawn(rows, _)) = self;
         rows
+    }
+
+    /// How many parameters all the states have.
+    pub(super) fn size(self) -> usize {
+        match self {
+            Self::Given(_) => 0,
+            Self::Drawn(_, emitter) => emitter.means.len() + emitter.variances.len(),
+        }
     }
 
     pub(super) fn check(self, states: usize) -> Result<()> {
         let (rows, columns) = (self.observations(), self.observations().columns());
-        let Self::Gaussian(_, Gaussians { means, variances }) = self else {
+        let Self::Drawn(_, emitter) = self else {
             ensure!(columns == states, "log_emissions has {columns} columns for {states} states");
             ensure!(!rows.any(|value| value == f64::INFINITY), "log_emissions holds +inf");
             return Ok(());
         };
-        ensure!(
-            columns > 0 && means.len() == states * columns && variances.len() == means.len(),
-            "X has {columns} dimensions, so the means and variances must be {states} x {columns}"
-        );
-        ensure!(means.iter().all(|mean| mean.is_finite()), "the means must be finite");
-        ensure!(
-            variances.iter().all(|&v| v > 0.0 && v.is_normal()),
-            "the variances must be above 0"
-        );
-        if rows.any(f64::is_infinite) { Err(Error::Infinite) } else { Ok(()) }
+        if rows.any(f64::is_infinite) {
+            return Err(Error::Infinite);
+        }
+        with_family!(emitter.kind, F => F::check(emitter, states, rows))
     }
-}
-
-/// One dimension of the Gaussians of one slot.
-struct Density {
-    mean: Slot,
-    /// -1 / (2 variance)
-    curvature: Slot,
-    log_peak: Slot,
 }
 
 /// Emissions in one layout.
 pub(super) struct Laid<'a> {
     observations: Matrix<'a>,
     layout: Layout,
-    /// By slot, then dimension. Empty if the observations are log-probabilities.
-    densities: Vec<Density>,
+    /// None if the observations are log-probabilities.
+    kind: Option<Kind>,
+    /// The family's table for each slot of states.
+    tables: Vec<Vec<Slot>>,
+    /// Per slot, minus infinity in the lanes that hold no state.
+    spare: Vec<Slot>,
+    /// How many sums training keeps for a state.
+    pub sums: usize,
 }
-
-/// Posterior-weighted count, sum and sum of squares, about the current mean so that none cancels.
-pub(super) type Moments = [Slot; 3];
 
 impl<'a> Laid<'a> {
     pub fn new(emissions: Emissions<'a>, layout: Layout) -> Self {
-        let mut laid =
-            Self { observations: emissions.observations(), layout, densities: Vec::new() };
-        if let Emissions::Gaussian(points, Gaussians { means, variances }) = emissions {
-            for slot in 0..layout.width() {
-                laid.densities.extend((0..points.columns()).map(|dimension| {
-                    let at = |state| state * points.columns() + dimension;
-                    Density {
-                        mean: layout.slot(slot, 0.0, |state| means[at(state)]),
-                        curvature: layout.slot(slot, -1.0, |state| -0.5 / variances[at(state)]),
-                        log_peak: layout.slot(slot, f64::NEG_INFINITY, |state| {
-                            -0.5 * (TAU * variances[at(state)]).ln()
-                        }),
-                    }
-                }));
-            }
+        let spare =
+            (0..layout.width()).map(|slot| layout.slot(slot, f64::NEG_INFINITY, |_| 0.0)).collect();
+        let mut laid = Self {
+            observations: emissions.observations(),
+            layout,
+            kind: None,
+            tables: Vec::new(),
+            spare,
+            sums: 0,
+        };
+        if let Emissions::Drawn(_, Emitter { kind, means, variances }) = emissions {
+            let [own, spread] = [means, variances].map(|all| all.len() / layout.states);
+            let table = |state| with_family!(kind, F => F::table(&means[state * own..][..own], &variances[state * spread..][..spread]));
+            let by_state: Vec<_> = (0..layout.states).map(table).collect();
+            let in_lanes = |slot| {
+                (0..by_state[0].len())
+                    .map(|at| layout.slot(slot, 0.0, |state| by_state[state][at]))
+                    .collect()
+            };
+            laid.tables = (0..layout.width()).map(in_lanes).collect();
+            (laid.kind, laid.sums) = (Some(*kind), with_family!(kind, F => F::sums(own)));
         }
         laid
     }
@@ -137,7 +132,7 @@ impl<'a> Laid<'a> {
         out: &mut [Slot],
     ) {
         let (width, columns) = (self.layout.width(), self.dimensions());
-        if self.densities.is_empty() && BY_STATE {
+        if self.kind.is_none() && BY_STATE {
             for (step, slots) in steps.zip(out.chunks_exact_mut(width)) {
                 slots[width - 1] = Slot::filled(f64::NEG_INFINITY);
                 for (state, value) in
@@ -150,52 +145,38 @@ impl<'a> Laid<'a> {
             return;
         }
         self.gather::<S, BY_STATE>(simd, batch, steps, points);
-        if self.densities.is_empty() {
+        let Some(kind) = self.kind else {
             for (slot, given) in out.iter_mut().zip(&*points) {
                 slot.store(if_observed(given.load(simd), given.load(simd), 0.0));
             }
             return;
-        }
-        for (point, slots) in points.chunks_exact(columns).zip(out.chunks_exact_mut(width)) {
-            for (slot, densities) in slots.iter_mut().zip(self.densities.chunks_exact(columns)) {
-                let mut total = splat(simd, 0.0);
-                for (x, density) in point.iter().zip(densities) {
-                    let gap = x.load(simd) - density.mean.load(simd);
-                    let term = (gap * gap)
-                        .mul_add(density.curvature.load(simd), density.log_peak.load(simd));
-                    total += if_observed(gap, term, 0.0);
-                }
-                slot.store(total);
+        };
+        with_family!(kind, F => for (point, slots) in points.chunks_exact(columns).zip(out.chunks_exact_mut(width)) {
+            let base = F::base(simd, point);
+            for ((slot, table), spare) in slots.iter_mut().zip(&self.tables).zip(&self.spare) {
+                slot.store(F::log_density(simd, point, table) + (base + spare.load(simd)));
             }
-        }
+        });
     }
 
-    /// Adds the observations of `steps`, weighted by their posteriors, by slot and dimension.
+    /// Adds the observations of `steps`, weighted by their posteriors, to each slot's sums.
     #[inline(always)]
     pub fn weigh<S: Simd, const BY_STATE: bool>(
         &self,
         simd: S,
         (batch, steps): (&Batch, Range<usize>),
         (points, posteriors): (&mut Vec<Slot>, &[Slot]),
-        moments: &mut [Moments],
+        sums: &mut [Slot],
     ) {
-        let (width, columns) = (self.layout.width(), self.dimensions());
+        let Some(kind) = self.kind else { return };
         self.gather::<S, BY_STATE>(simd, batch, steps, points);
-        for (index, (density, moments)) in self.densities.iter().zip(moments).enumerate() {
-            let [mut count, mut sum, mut squares] =
-                [moments[0].load(simd), moments[1].load(simd), moments[2].load(simd)];
-            let (slot, dimension) = (index / columns, index % columns);
-            for (point, step) in points.chunks_exact(columns).zip(posteriors.chunks_exact(width)) {
-                let gap = point[dimension].load(simd) - density.mean.load(simd);
-                let weight = if_observed(gap, step[slot].load(simd), 0.0);
-                let gap = if_observed(gap, gap, 0.0);
-                count += weight;
-                sum = weight.mul_add(gap, sum);
-                squares = (weight * gap).mul_add(gap, squares);
+        let steps = points
+            .chunks_exact(self.dimensions())
+            .zip(posteriors.chunks_exact(self.layout.width()));
+        with_family!(kind, F => for (point, weights) in steps {
+            for ((weight, table), sums) in weights.iter().zip(&self.tables).zip(sums.chunks_exact_mut(self.sums)) {
+                F::add(point, weight.load(simd), table, sums);
             }
-            moments[0].store(count);
-            moments[1].store(sum);
-            moments[2].store(squares);
-        }
+        });
     }
 }

@@ -5,25 +5,27 @@
 //! are visited, and sums have a fixed order.
 //!
 //! ```
-//! use genetempo_core::hmm::{Chain, Emissions, Gaussians, viterbi};
+//! use genetempo_core::hmm::{Chain, Emissions, Emitter, Kind, viterbi};
 //! use genetempo_core::{Matrix, Runner};
 //!
 //! let transitions = vec![0.8, 0.2, 0.0, 1.0];
 //! let chain = Chain { start: vec![1.0, 0.0], transitions, may_end: vec![true; 2] };
-//! let gaussians = Gaussians { means: vec![0.0, 3.0], variances: vec![1.0, 1.0] };
+//! let gaussians = Emitter { kind: Kind::Diagonal, means: vec![0.0, 3.0], variances: vec![1.0, 1.0] };
 //! let points = Matrix::new(&[0.1, -0.2, 2.9, f64::NAN], 4, 1)?;
 //! let mut states = [0; 4];
-//! viterbi(&chain, Emissions::Gaussian(points, &gaussians), &[4], &mut states, &Runner::new(1))?;
+//! viterbi(&chain, Emissions::Drawn(points, &gaussians), &[4], &mut states, &Runner::new(1))?;
 //! assert_eq!(states, [0, 0, 1, 1]);
 //! # Ok::<(), genetempo_core::Error>(())
 //! ```
 
 mod batch;
 mod emissions;
+mod families;
 mod recursions;
 mod training;
 
-pub use emissions::{Emissions, Gaussians};
+pub use emissions::Emissions;
+pub use families::{Emitter, Kind};
 pub use training::{Fit, Priors, Training, fit};
 
 use crate::Runner;
@@ -57,14 +59,18 @@ impl Chain {
             "there must be an end flag for each of {states} states"
         );
         ensure!(self.may_end.contains(&true), "at least one state must be allowed as the last");
-        let rows = self.transitions.chunks(states).map(|row| ("each row of transmat", row));
-        for (name, row) in [("startprob", &self.start[..])].into_iter().chain(rows) {
-            let sum: f64 = row.iter().sum();
-            ensure!(row.iter().all(|&p| p >= 0.0), "{name} must hold probabilities");
-            ensure!((sum - 1.0).abs() < 1e-4, "{name} must sum to 1, not {sum}");
-        }
-        Ok(())
+        check_distribution("startprob", &self.start)?;
+        self.transitions
+            .chunks(states)
+            .try_for_each(|row| check_distribution("each row of transmat", row))
     }
+}
+
+fn check_distribution(name: &str, row: &[f64]) -> Result<()> {
+    let sum: f64 = row.iter().sum();
+    ensure!(row.iter().all(|&p| p >= 0.0), "{name} must hold probabilities");
+    ensure!((sum - 1.0).abs() < 1e-4, "{name} must sum to 1, not {sum}");
+    Ok(())
 }
 
 /// Gives each sequence its stretch of `out`, `width` values per observation, and runs `decode` on

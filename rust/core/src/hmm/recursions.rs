@@ -5,7 +5,6 @@
 //! is then done again in logarithms.
 
 use super::batch::{Batch, Link, Model};
-use super::emissions::Moments;
 use crate::Result;
 use crate::matrix::pieces;
 use crate::parallel::Watch;
@@ -44,7 +43,7 @@ pub(super) struct Workspace {
 pub(super) struct Tally {
     pub starts: Vec<Slot>,
     pub flows: Vec<Slot>,
-    pub moments: Vec<Moments>,
+    pub moments: Vec<Slot>,
 }
 
 struct Pass<'a, S, const BY_STATE: bool, const MODE: u8> {
@@ -360,7 +359,7 @@ impl Tally {
         Self {
             starts: vec![Slot::default(); width],
             flows: vec![Slot::default(); model.out_of.iter().map(Vec::len).sum()],
-            moments: vec![Moments::default(); width * model.emissions.dimensions()],
+            moments: vec![Slot::default(); width * model.emissions.sums],
         }
     }
 

@@ -1,17 +1,18 @@
-//! Baum-Welch for diagonal Gaussian emissions, with hmmlearn's priors.
+//! Baum-Welch for any family of emissions, with hmmlearn's priors.
 
 use std::sync::{Mutex, PoisonError};
 
 use super::batch::{Batch, Model, Plan};
+use super::families::{Family, with_family};
 use super::recursions::{Tally, Workspace};
-use super::{Chain, Emissions, Gaussians};
+use super::{Chain, Emissions, Emitter};
 use crate::error::{Result, ensure};
 use crate::parallel::Watch;
 use crate::simd::{LANES, Slot};
 use crate::{Matrix, Runner};
 
 /// A state with less posterior mass than this keeps its parameters.
-const UNVISITED: f64 = 1e-100;
+pub(super) const UNVISITED: f64 = 1e-100;
 
 /// Each list has the shape of the parameter that it is the prior of.
 #[derive(Debug, Clone)]
@@ -20,7 +21,7 @@ pub struct Priors {
     pub start: Vec<f64>,
     /// Likewise.
     pub transitions: Vec<f64>,
-    /// What the means are drawn towards.
+    /// What the means or rates are drawn towards; for symbols, Dirichlet counts.
     pub means: Vec<f64>,
     /// How many observations that is worth.
     pub means_weight: Vec<f64>,
@@ -65,16 +66,16 @@ struct Expectations {
     log_likelihood: f64,
     starts: Vec<f64>,
     transitions: Vec<f64>,
-    moments: Vec<[f64; 3]>,
+    moments: Vec<f64>,
 }
 
 impl Expectations {
-    fn new(states: usize, dimensions: usize) -> Self {
+    fn new(states: usize, sums: usize) -> Self {
         Self {
             log_likelihood: 0.0,
             starts: vec![0.0; states],
             transitions: vec![0.0; states * states],
-            moments: vec![[0.0; 3]; states * dimensions],
+            moments: vec![0.0; states * sums],
         }
     }
 
@@ -84,7 +85,7 @@ impl Expectations {
         work: &mut Workspace,
         watch: &mut Watch,
     ) -> Result<Self> {
-        let mut sums = Self::new(models[0].layout.states, models[0].emissions.dimensions());
+        let mut sums = Self::new(models[0].layout.states, models[0].emissions.sums);
         for alike in task.chunk_by(|a, b| a.by_state == b.by_state) {
             let model = &models[usize::from(alike[0].by_state)];
             let mut tally = Tally::new(model);
@@ -107,7 +108,7 @@ impl Expectations {
     }
 
     fn collect(&mut self, model: &Model, tally: &Tally) {
-        let (states, dimensions) = (model.layout.states, model.emissions.dimensions());
+        let (states, count) = (model.layout.states, model.emissions.sums);
         let mut flows = &tally.flows[..];
         for (slot, links) in model.out_of.iter().enumerate() {
             let own: &[Slot] = flows.split_off(..links.len()).unwrap_or_default();
@@ -118,32 +119,24 @@ impl Expectations {
                 for (link, flow) in links.iter().zip(own) {
                     self.transitions[state * states + link.other] += flow.0[lane];
                 }
-                let sums = self.moments[state * dimensions..][..dimensions].as_flattened_mut();
-                for (sum, part) in
-                    sums.iter_mut().zip(tally.moments[slot * dimensions..].as_flattened())
-                {
-                    *sum += part.0[lane];
-                }
+                let sums = self.moments[state * count..][..count].iter_mut();
+                sums.zip(&tally.moments[slot * count..])
+                    .for_each(|(sum, part)| *sum += part.0[lane]);
             }
         }
     }
 
     fn add(mut self, other: &Self) -> Self {
         self.log_likelihood += other.log_likelihood;
-        let sums = self
-            .starts
-            .iter_mut()
-            .chain(&mut self.transitions)
-            .chain(self.moments.as_flattened_mut());
-        let parts =
-            other.starts.iter().chain(&other.transitions).chain(other.moments.as_flattened());
+        let sums = self.starts.iter_mut().chain(&mut self.transitions).chain(&mut self.moments);
+        let parts = other.starts.iter().chain(&other.transitions).chain(&other.moments);
         sums.zip(parts).for_each(|(sum, part)| *sum += part);
         self
     }
 }
 
 /// A distribution with no counts at all stays as it is.
-fn reestimate(probabilities: &mut [f64], counts: &[f64], prior: &[f64]) {
+pub(super) fn reestimate(probabilities: &mut [f64], counts: &[f64], prior: &[f64]) {
     let weight =
         |k: usize| if probabilities[k] > 0.0 { (prior[k] - 1.0 + counts[k]).max(0.0) } else { 0.0 };
     let weights: Vec<f64> = (0..probabilities.len()).map(weight).collect();
@@ -154,9 +147,8 @@ fn reestimate(probabilities: &mut [f64], counts: &[f64], prior: &[f64]) {
 }
 
 impl Training {
-    fn maximize(&self, expected: &Expectations, chain: &mut Chain, gaussians: &mut Gaussians) {
-        let (priors, states, dimensions) =
-            (&self.priors, chain.states(), self.variance_floor.len());
+    fn maximize(&self, expected: &Expectations, chain: &mut Chain, emitter: &mut Emitter) {
+        let (priors, states) = (&self.priors, chain.states());
         if self.start {
             reestimate(&mut chain.start, &expected.starts, &priors.start);
         }
@@ -169,41 +161,22 @@ impl Training {
                 &priors.transitions[state * states..],
             );
         }
-        for (at, &[count, sum, squares]) in expected.moments.iter().enumerate() {
-            let (state, pull, old) =
-                (at / dimensions, priors.means_weight[at], gaussians.means[at]);
-            if count < UNVISITED {
-                continue;
-            }
-            let shift = if self.means[state] {
-                (pull * (priors.means[at] - old) + sum) / (pull + count)
-            } else {
-                0.0
-            };
-            gaussians.means[at] = old + shift;
-            if self.variances[state] {
-                let scatter = squares
-                    + shift * (shift * count - 2.0 * sum)
-                    + pull * (old + shift - priors.means[at]).powi(2);
-                let weight = ((priors.variances_weight[at] - 1.0).max(0.0) + count).max(1e-5);
-                let variance = (priors.variances[at] + scatter) / weight;
-                gaussians.variances[at] = variance.max(self.variance_floor[at % dimensions]);
-            }
-        }
+        with_family!(emitter.kind, F => F::maximize(emitter, &expected.moments, self));
     }
 
-    fn check(&self, states: usize, dimensions: usize) -> Result<()> {
+    fn check(&self, states: usize, dimensions: usize, emitter: &Emitter) -> Result<()> {
         let Priors { start, transitions, means, means_weight, variances, variances_weight } =
             &self.priors;
-        let per_gaussian = [means, means_weight, variances, variances_weight];
+        let of_emissions = [means, means_weight, variances, variances_weight];
         ensure!(
             [start.len(), self.means.len(), self.variances.len()] == [states; 3]
                 && transitions.len() == states * states
                 && self.variance_floor.len() == dimensions
-                && per_gaussian.iter().all(|prior| prior.len() == states * dimensions),
+                && [means.len(), means_weight.len()] == [emitter.means.len(); 2]
+                && [variances.len(), variances_weight.len()] == [emitter.variances.len(); 2],
             "the priors and flags do not fit {states} states of {dimensions} dimensions"
         );
-        let mut numbers = per_gaussian.into_iter().chain([start, transitions]).flatten();
+        let mut numbers = of_emissions.into_iter().chain([start, transitions]).flatten();
         ensure!(numbers.all(|value| value.is_finite()), "the priors must be finite");
         ensure!(
             means_weight.iter().all(|&weight| weight >= 0.0),
@@ -217,23 +190,26 @@ impl Training {
     }
 }
 
-/// Trains `chain` and `gaussians` in place.
+/// Trains `chain` and `emitter` in place.
 pub fn fit(
-    (chain, gaussians): (&mut Chain, &mut Gaussians),
+    (chain, emitter): (&mut Chain, &mut Emitter),
     points: Matrix,
     lengths: &[usize],
     training: &Training,
     runner: &Runner,
 ) -> Result<Fit> {
-    let plan = Plan::new(chain, Emissions::Gaussian(points, gaussians), lengths, runner)?;
-    training.check(chain.states(), points.columns())?;
+    let plan = Plan::new(chain, Emissions::Drawn(points, emitter), lengths, runner)?;
+    training.check(chain.states(), points.columns(), emitter)?;
     let mut fit = Fit { history: Vec::new(), converged: false };
     // Lattices are kept between iterations: fresh memory would cost as much as filling it.
     let spare = Mutex::new(Vec::<Workspace>::new());
     let spare = || spare.lock().unwrap_or_else(PoisonError::into_inner);
     while fit.history.len() < training.iterations && !fit.converged {
         runner.stage(fit.history.len(), training.iterations);
-        let models = Model::both(chain, Emissions::Gaussian(points, gaussians), runner)?;
+        if !fit.history.is_empty() && !emitter.variances.is_empty() {
+            Emissions::Drawn(points.slice(0..0), emitter).check(chain.states())?;
+        }
+        let models = Model::both(chain, Emissions::Drawn(points, emitter), runner)?;
         let parts = runner.map(plan.work, plan.tasks.iter(), |(), task, watch| {
             let mut work = spare().pop().unwrap_or_default();
             let part = Expectations::of_task(&models, task, &mut work, watch);
@@ -242,8 +218,8 @@ pub fn fit(
         })?;
         let expected = parts
             .iter()
-            .fold(Expectations::new(chain.states(), points.columns()), Expectations::add);
-        training.maximize(&expected, chain, gaussians);
+            .fold(Expectations::new(chain.states(), models[0].emissions.sums), Expectations::add);
+        training.maximize(&expected, chain, emitter);
         fit.converged = fit
             .history
             .last()

@@ -1,4 +1,4 @@
-//! Pearson, Spearman and cosine: one minus the cosine of raw, centred or ranked rows.
+//! Correlations: one minus the cosine of rows that are raw, centred, weighted or ranked.
 
 use super::formula::{Formula, Pair, Side};
 use super::profile::{Extent, normalize, one_minus, standardize};
@@ -42,6 +42,92 @@ impl Formula for Spearman {
         ranker: &mut Ranker,
     ) {
         ranker.rank(simd, points);
+        normalize(points, splat(simd, 0.0), splat(simd, 1.0), features);
+    }
+
+    #[inline(always)]
+    fn finish<S: Simd>(&self, simd: S, pair: Pair<S, impl Side>) -> Lanes<S> {
+        Pearson.finish(simd, pair)
+    }
+}
+
+/// Pearson with a weight for each point.
+pub(super) struct Weighted(pub Vec<f64>);
+
+impl Formula for Weighted {
+    #[inline(always)]
+    fn describe<S: Simd>(
+        &self,
+        simd: S,
+        points: &mut [Slot],
+        features: &mut [Slot],
+        _: &mut Ranker,
+    ) {
+        let (mut sum, mut weights) = (splat(simd, 0.0), splat(simd, 0.0));
+        for (point, &weight) in points.iter().zip(&self.0) {
+            let x = point.load(simd);
+            (sum, weights) = (
+                sum + if_observed(x, x * weight, 0.0),
+                weights + if_observed(x, splat(simd, weight), 0.0),
+            );
+        }
+        let (mean, scale) = (sum / weights, Extent::of(simd, points).inverse_range());
+        for (point, weight) in points.iter_mut().zip(&self.0) {
+            point.store((point.load(simd) - mean) * weight.sqrt());
+        }
+        normalize(points, splat(simd, 0.0), scale, features);
+    }
+
+    #[inline(always)]
+    fn finish<S: Simd>(&self, simd: S, pair: Pair<S, impl Side>) -> Lanes<S> {
+        Pearson.finish(simd, pair)
+    }
+}
+
+/// The biweight midcorrelation. A row whose median deviation is 0 is centred on its mean instead.
+pub(super) struct Biweight;
+
+fn median(values: &mut [f64]) -> f64 {
+    let count = values.len();
+    let (lower, &mut upper, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
+    let below = lower.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    if count % 2 == 1 { upper } else { below.midpoint(upper) }
+}
+
+/// Each lane's median, and nine times its median absolute deviation.
+#[inline(never)]
+fn medians(points: &[Slot]) -> [Slot; 2] {
+    let (mut found, mut values) = ([Slot::default(); 2], Vec::with_capacity(points.len()));
+    for lane in 0..LANES {
+        values.clear();
+        values.extend(points.iter().map(|point| point.0[lane]).filter(|x| !x.is_nan()));
+        if !values.is_empty() {
+            let middle = median(&mut values);
+            values.iter_mut().for_each(|x| *x = (*x - middle).abs());
+            (found[0].0[lane], found[1].0[lane]) = (middle, 9.0 * median(&mut values));
+        }
+    }
+    found
+}
+
+impl Formula for Biweight {
+    #[inline(always)]
+    fn describe<S: Simd>(
+        &self,
+        simd: S,
+        points: &mut [Slot],
+        features: &mut [Slot],
+        _: &mut Ranker,
+    ) {
+        let (extent, [middle, reach]) = (Extent::of(simd, points), medians(points));
+        let (middle, reach) = (middle.load(simd), reach.load(simd));
+        for point in &mut *points {
+            let x = point.load(simd);
+            let u = (x - middle) / reach;
+            let weight = greater(splat(simd, 0.0), splat(simd, 1.0) - u * u);
+            let plain = (x - extent.mean()) * extent.inverse_range();
+            point.store(reach.simd_gt(0.0).select(u * weight * weight, plain));
+        }
         normalize(points, splat(simd, 0.0), splat(simd, 1.0), features);
     }
 

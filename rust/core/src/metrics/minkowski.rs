@@ -2,7 +2,8 @@
 
 use super::formula::{Formula, Pair, Side};
 use super::ranks::Ranker;
-use super::{LockStep, Options, lock_step};
+use super::route::{Sum, Way, by_sum};
+use super::{Options, lock_step};
 use crate::error::{Result, ensure};
 use crate::pairwise::Job;
 use crate::simd::*;
@@ -158,16 +159,18 @@ impl Norm for Real {
 }
 
 pub(super) fn euclidean(job: Job, options: &Options) -> Result<()> {
-    let (points, min_overlap) = (job.points()?, options.min_overlap);
-    let squares = LockStep::new(Minkowski(SquaredEuclidean), points, min_overlap);
-    job.run_with_squares(&LockStep::new(Minkowski(Euclidean), points, min_overlap), &squares)
+    if job.selects() {
+        let way = Way { is_squared: true, ..Way::of(Sum::Squares { root: false }) };
+        return way.run(job, options, Minkowski(SquaredEuclidean));
+    }
+    by_sum(job, options, Minkowski(Euclidean), Sum::Squares { root: true })
 }
 
 pub(super) fn run(job: Job, options: &Options) -> Result<()> {
     let p = options.p.unwrap_or(2.0);
     ensure!(p > 0.0, "p must be above 0, not {p}");
     match p {
-        1.0 => lock_step(job, options, Minkowski(Manhattan)),
+        1.0 => by_sum(job, options, Minkowski(Manhattan), Sum::Sizes),
         2.0 => euclidean(job, options),
         3.0 => lock_step(job, options, Minkowski(Whole::<3>)),
         4.0 => lock_step(job, options, Minkowski(Whole::<4>)),

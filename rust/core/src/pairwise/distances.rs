@@ -117,7 +117,11 @@ pub(super) fn write<T: Cell>(pairs: &Pairs, mut out: &mut [T], runner: &Runner) 
             let in_place: Option<_> =
                 outputs.iter_mut().map(|cells| T::as_distances(cells)).collect();
             if let Some(lines) = in_place.filter(|_| !upper) {
-                fill((row_block, block), &mut Tile { rows: rows.clone(), upper, lines }, watch)?;
+                fill(
+                    (row_block, block),
+                    &mut Tile { rows: rows.clone(), upper, lines, bounds: None },
+                    watch,
+                )?;
                 continue;
             }
             let width = plan.block.min(pairs.columns - block * plan.block);

@@ -5,11 +5,13 @@
 
 mod distances;
 mod nearest;
+mod within;
 
 use std::ops::Range;
 
 use crate::error::{Result, ensure, ensure_memory};
 use crate::matrix::pieces;
+use crate::metrics::sparse::SparseRows;
 use crate::parallel::Watch;
 use crate::simd::LANES;
 use crate::{Matrix, Runner};
@@ -19,6 +21,10 @@ use crate::{Matrix, Runner};
 pub enum Objects<'a> {
     /// One per row.
     Rows(Matrix<'a>),
+    /// One per row, in single precision.
+    Singles(Matrix<'a, f32>),
+    /// One per sparse row.
+    Sparse(SparseRows<'a>),
     /// One per genes x times matrix, of any lengths. Only DTW takes these.
     Series(&'a [Matrix<'a>]),
 }
@@ -28,21 +34,26 @@ impl<'a> Objects<'a> {
     pub fn count(&self) -> usize {
         match self {
             Self::Rows(matrix) => matrix.rows(),
+            Self::Singles(matrix) => matrix.rows(),
+            Self::Sparse(rows) => rows.count(),
             Self::Series(series) => series.len(),
         }
     }
 
     /// Every object as a matrix, with time along its columns.
-    pub fn iter(self) -> impl ExactSizeIterator<Item = Matrix<'a>> {
+    pub(crate) fn iter(self) -> impl ExactSizeIterator<Item = Matrix<'a>> {
         (0..self.count()).map(move |index| match self {
             Self::Rows(matrix) => matrix.slice(index..index + 1),
             Self::Series(series) => series[index],
+            _ => unreachable!("Entry::run gives such rows only to the metrics that take them"),
         })
     }
 
     pub(crate) fn slice(self, range: Range<usize>) -> Self {
         match self {
             Self::Rows(matrix) => Self::Rows(matrix.slice(range)),
+            Self::Singles(matrix) => Self::Singles(matrix.slice(range)),
+            Self::Sparse(rows) => Self::Sparse(rows.slice(range)),
             Self::Series(series) => Self::Series(&series[range]),
         }
     }
@@ -65,6 +76,13 @@ pub enum Output<'a> {
         indices: &'a mut [i64],
         /// Their distances.
         distances: &'a mut [f64],
+    },
+    /// The pairs no further apart than `radius`, in no order; within one set, each once.
+    Within {
+        /// The greatest distance.
+        radius: f64,
+        /// Row, column and distance.
+        pairs: &'a mut Vec<(u32, u32, f64)>,
     },
 }
 
@@ -134,6 +152,8 @@ pub(crate) struct Tile<'a> {
     upper: bool,
     /// A cell per object of the second block: in a buffer, or in the result itself.
     lines: Vec<&'a mut [f64]>,
+    /// Per row of the tile and per column, the distance past which it has no use for a pair.
+    bounds: Option<(&'a [f64], &'a [f64])>,
 }
 
 impl<'a> Tile<'a> {
@@ -144,7 +164,16 @@ impl<'a> Tile<'a> {
             lines: buffer.chunks_exact_mut(columns).take(rows.len()).collect(),
             rows,
             upper: false,
+            bounds: None,
         }
+    }
+
+    /// A pair that is known to be further apart than this may be given as infinite.
+    #[inline(always)]
+    pub fn bound(&self, row: usize, column: usize) -> f64 {
+        self.bounds.map_or(f64::INFINITY, |(rows, columns)| {
+            rows[row - self.rows.start].max(columns[column])
+        })
     }
 
     /// The first column of `row` that will be read.
@@ -216,14 +245,18 @@ impl<'a> Job<'a> {
     pub(crate) fn points(&self) -> Result<usize> {
         let mut lengths = Vec::new();
         for set in self.sets() {
-            let Objects::Rows(matrix) = set else {
-                return Err(crate::Error::Invalid(
-                    "this metric needs a 2-D array, with rows of one length; only 'dtw' takes \
+            lengths.push(match set {
+                Objects::Rows(matrix) => matrix.columns(),
+                Objects::Singles(matrix) => matrix.columns(),
+                Objects::Sparse(rows) => rows.columns(),
+                Objects::Series(_) => {
+                    return Err(crate::Error::Invalid(
+                        "this metric needs a 2-D array, with rows of one length; only 'dtw' takes \
                      ragged lists and genes x times matrices"
-                        .into(),
-                ));
-            };
-            lengths.push(matrix.columns());
+                            .into(),
+                    ));
+                }
+            });
         }
         let (first, last) = (lengths[0], lengths[lengths.len() - 1]);
         ensure!(first == last, "the rows have {first} points in one input and {last} in the other");
@@ -235,22 +268,20 @@ impl<'a> Job<'a> {
         self.run_as(metric, false)
     }
 
-    /// For a distance that is the root of `squares`. Neighbours need the roots of only a few.
-    pub(crate) fn run_with_squares(
-        self,
-        metric: &impl Metric<'a>,
-        squares: &impl Metric<'a>,
-    ) -> Result<()> {
-        match self.output {
-            Output::Nearest { .. } => self.run_as(squares, true),
-            _ => self.run(metric),
-        }
+    /// Whether only a few distances are kept, so that their squares serve to find them.
+    pub(crate) fn selects(&self) -> bool {
+        matches!(self.output, Output::Nearest { .. } | Output::Within { .. })
     }
 
-    fn run_as<M: Metric<'a>>(mut self, metric: &M, squared: bool) -> Result<()> {
+    /// `squared` says that the metric gives the squares of the distances.
+    pub(crate) fn run_as<M: Metric<'a> + ?Sized>(
+        mut self,
+        metric: &M,
+        squared: bool,
+    ) -> Result<()> {
         let mut plan = metric.plan();
         // One column lies in memory as one row does, and a row keeps the lanes full.
-        let is_matrix = !matches!(self.output, Output::Nearest { .. });
+        let is_matrix = !self.selects();
         if let Some(b) = self.b.as_mut().filter(|b| b.count() == 1 && is_matrix && plan.symmetric) {
             std::mem::swap(&mut self.a, b);
         }
@@ -296,6 +327,9 @@ impl<'a> Job<'a> {
             Output::Singles(out) => distances::write(&pairs, out, self.runner),
             Output::Nearest { k, indices, distances } => {
                 nearest::write(&pairs, k, indices, distances, self.runner)
+            }
+            Output::Within { radius, pairs: found } => {
+                within::write(&pairs, radius, found, self.runner)
             }
         }
     }

@@ -16,6 +16,8 @@ const TASK_WORK: f64 = 300_000.0;
 const WAITING_BYTES: usize = 24 << 20;
 /// Up to this many neighbours, a candidate goes straight to its place and tightens the bound.
 const MOST_KEPT_SORTED: usize = 32;
+/// A pair that takes this long is told how far apart it may be.
+const WORTH_ABANDONING: f64 = 50.0;
 /// What every real neighbour beats.
 const NOBODY: Neighbor = Neighbor(u128::MAX);
 
@@ -238,9 +240,9 @@ pub(super) fn write(
     let mirrored = pairs.one_set && plan.symmetric;
 
     let work = pairs.rows as f64 * pairs.columns as f64 * plan.pair_work;
-    let new_state = || ((pairs.new_fill)(), Vec::new(), Vec::new(), Vec::new());
+    let new_state = || ((pairs.new_fill)(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
     runner.for_each(work, tasks(pairs, mirrored), new_state, |state, task, watch| {
-        let ((fill, cells, bounds, buffer), (rows, block)) = (state, task);
+        let ((fill, cells, bounds, own_bounds, buffer), (rows, block)) = (state, task);
         let columns = block * plan.block..pairs.columns.min((block + 1) * plan.block);
         let bound = |column| {
             if mirrored {
@@ -256,7 +258,17 @@ pub(super) fn write(
             let is_own = pairs.one_set && row_block == block;
             let upper = is_own && mirrored;
             let mut tile = Tile { upper, ..Tile::over(cells, positions, columns.len()) };
-            fill((row_block, block), &mut tile, watch)?;
+            own_bounds.clear();
+            if plan.pair_work > WORTH_ABANDONING && !pairs.squared {
+                own_bounds.extend(strip.clone().map(|row| shortlists.of(row).bound(0)));
+            }
+            let mut bounded = Tile {
+                bounds: (!own_bounds.is_empty()).then_some((&own_bounds[..], &bounds[..])),
+                lines: tile.lines.iter_mut().map(|line| &mut **line).collect(),
+                rows: tile.rows.clone(),
+                upper,
+            };
+            fill((row_block, block), &mut bounded, watch)?;
             for (row, position) in strip.zip(tile.rows.clone()) {
                 let first = tile.first_wanted(position);
                 let line = tile.row(position);

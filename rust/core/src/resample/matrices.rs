@@ -162,32 +162,37 @@ impl PairSum for Correlation {
     fn sums(&self, orders: &[usize], watch: &mut Watch) -> Result<[f64; LANES]> {
         let (n, width) = (self.objects, self.objects.next_power_of_two());
         let orders: Vec<u32> = orders.iter().map(|&object| object as u32).collect();
-        let mut totals = [0.0; LANES];
-        for (row, fixed) in rows_of(&self.condensed, n).enumerate() {
-            // The fixed row stays in the cache for all the orders.
-            for (order, total) in orders.chunks(n).zip(&mut totals) {
-                let moved = &self.square[order[row] as usize * width..][..width];
-                *total += dispatch!(simd => gathered_dot(simd, fixed, moved, &order[row + 1..]));
+        let mut places = vec![0; orders.len()];
+        for (at, &object) in orders.iter().enumerate() {
+            places[at / n * n + object as usize] = at % n;
+        }
+        let (fixed, mut totals): (Vec<_>, _) =
+            (rows_of(&self.condensed, n).collect(), [0.0; LANES]);
+        // The row that is read at random stays in the cache for all the orders.
+        for (object, moved) in self.square.chunks_exact(width).enumerate() {
+            for ((order, places), total) in orders.chunks(n).zip(places.chunks(n)).zip(&mut totals)
+            {
+                let row = places[object];
+                *total += gathered_dot(fixed[row], moved, &order[row + 1..]);
             }
-            watch.spend((LANES * fixed.len()) as f64)?;
+            watch.spend((LANES * n / 2) as f64)?;
         }
         Ok(totals)
     }
 }
 
-#[inline(always)]
-fn gathered_dot<S: Simd>(simd: S, fixed: &[f64], moved: &[f64], order: &[u32]) -> f64 {
+/// Single loads outrun the vector units' gathers.
+fn gathered_dot(fixed: &[f64], moved: &[f64], order: &[u32]) -> f64 {
     let Some(mask) = moved.len().checked_sub(1) else { return 0.0 };
-    let mut sums = splat(simd, 0.0);
+    let mut sums = [0.0; LANES];
     let (whole, rest) = fixed.as_chunks::<LANES>();
     for (fixed, order) in whole.iter().zip(order.as_chunks::<LANES>().0) {
-        let gathered = Slot(order.map(|object| moved[object as usize & mask]));
-        sums = Slot(*fixed).load(simd).mul_add(gathered.load(simd), sums);
+        unroll!(at in [0, 1, 2, 3, 4, 5, 6, 7] {
+            sums[at] += fixed[at] * moved[order[at] as usize & mask];
+        });
     }
     let tail = rest.iter().zip(&order[LANES * whole.len()..]);
-    let mut lanes = Slot::default();
-    lanes.store(sums);
-    lanes.0.iter().sum::<f64>() + tail.map(|(x, &object)| x * moved[object as usize]).sum::<f64>()
+    sums.iter().sum::<f64>() + tail.map(|(x, &object)| x * moved[object as usize]).sum::<f64>()
 }
 
 fn standardized(distances: &[f64]) -> Vec<f64> {

@@ -3,6 +3,7 @@
 //! Everything between `dispatch!` and a vector operation must be `#[inline(always)]`, closures
 //! included: code that is not inlined silently loses the CPU features.
 
+pub(crate) mod float;
 mod level;
 pub(crate) mod math;
 
@@ -107,6 +108,15 @@ pub(crate) fn greater<S: Simd>(current: Lanes<S>, candidate: Lanes<S>) -> Lanes<
 #[inline(always)]
 pub(crate) fn with_residue<S: Simd>(residue: Lanes<S>, values: Lanes<S>) -> Lanes<S> {
     Lanes::from_bits(residue.to_bits() | (values * 0.0).to_bits())
+}
+
+/// The sum of the lanes, in one order at every level.
+#[inline(always)]
+pub(crate) fn sum_lanes<S: Simd>(lanes: Lanes<S>) -> f64 {
+    let (low, high) = lanes.split();
+    let (low, high) = (low + high).split();
+    let pair = low + high;
+    pair[0] + pair[1]
 }
 
 /// Counts below 2^52 as floats. AVX2 has no instruction for the general conversion.

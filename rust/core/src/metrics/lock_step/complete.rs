@@ -33,7 +33,7 @@ impl<F: Formula> LockStep<F> {
         scratch: &mut Scratch,
         watch: &mut Watch,
     ) -> Result<()> {
-        if b.gappy.len() == b.len() {
+        if b.gappy.len() == b.len() || b.features.is_empty() {
             return Ok(());
         }
         let (width, folded) = (self.formula.width(self.points), self.folded());
@@ -171,7 +171,7 @@ impl Broadcast<'_> {
 
 /// Stores as many values as fit.
 #[inline(always)]
-fn store_front<S: Simd>(values: Lanes<S>, cells: &mut [f64]) {
+pub(super) fn store_front<S: Simd>(values: Lanes<S>, cells: &mut [f64]) {
     #[cold]
     #[inline(never)]
     fn store_few(values: [f64; LANES], cells: &mut [f64]) {

@@ -1,15 +1,15 @@
 //! Pairs in which a row has gaps, on the points that the two share.
 
 use super::{Block, LockStep, Scratch, carve, gather};
+use crate::Result;
 use crate::metrics::formula::{Formula, Pair};
 use crate::metrics::ranks::Ranker;
-use crate::pairwise::Tile;
+use crate::pairwise::{Objects, Tile};
 use crate::parallel::Watch;
 use crate::simd::*;
-use crate::{Matrix, Result};
 
 /// Some rows of a block, ascending.
-type Chosen<'a> = (Matrix<'a>, &'a [usize]);
+type Chosen<'a> = (Objects<'a>, &'a [usize]);
 
 impl<F: Formula> LockStep<F> {
     pub(super) fn fill_gaps(
@@ -58,18 +58,14 @@ impl<F: Formula> LockStep<F> {
         let mut copy = Vec::new();
         for members in spreads.chunks(LANES) {
             let lanes = std::array::from_fn(|lane| members[lane.min(members.len() - 1)]);
-            gather(simd, spread, lanes, panel);
+            gather(spread, lanes, panel);
             for &own in singles {
                 let (row, column) =
                     if transposed { (lanes[0], own) } else { (own, lanes[LANES - 1]) };
                 if !tile.wants(row, column) {
                     continue;
                 }
-                let values = single.contiguous_row(own).unwrap_or_else(|| {
-                    copy.clear();
-                    copy.extend(single.values(own));
-                    &copy
-                });
+                let values = row_values(single, own, &mut copy);
                 let (mut distances, mut shared) = self.formula.across_gaps(simd, values, panel);
                 let open = !distances.simd_eq(distances);
                 if (open & shared.simd_ge(self.min_overlap as f64)).any_true() {
@@ -132,4 +128,18 @@ fn keep_shared<S: Simd>(simd: S, row: &[f64], panel: &[Slot], out: &mut [Slot]) 
         shared = tally(shared, both);
     }
     counts_as_floats(shared)
+}
+
+/// One row as doubles: in place, or else in `copy`.
+fn row_values<'a>(rows: Objects<'a>, row: usize, copy: &'a mut Vec<f64>) -> &'a [f64] {
+    copy.clear();
+    match rows {
+        Objects::Rows(matrix) => match matrix.contiguous_row(row) {
+            Some(values) => return values,
+            None => copy.extend(matrix.values(row)),
+        },
+        Objects::Singles(matrix) => copy.extend(matrix.values(row)),
+        _ => unreachable!("only dense rows are compared point by point"),
+    }
+    copy
 }

@@ -3,12 +3,18 @@
 
 mod complete;
 mod gaps;
+mod one_row;
+mod packed;
+
+pub(super) use one_row::OneRow;
+pub(super) use packed::Packed;
 
 use super::formula::Formula;
 use super::ranks::Ranker;
 use crate::matrix::pieces;
 use crate::pairwise::{Metric, Objects, Plan, Tile};
 use crate::parallel::Watch;
+use crate::simd::float::Float;
 use crate::simd::*;
 use crate::{Error, Matrix, Result};
 
@@ -21,17 +27,20 @@ pub(crate) struct LockStep<F> {
     min_overlap: usize,
 }
 
+/// A formula's metric with its type erased, for the quicker ways that fall back on it.
+pub(crate) type General<'a> = dyn Metric<'a, Block = Block<'a>, Scratch = Scratch>;
+
 pub(crate) struct Block<'a> {
-    rows: Matrix<'a>,
+    rows: Objects<'a>,
     /// The rows whose features do not serve, ascending.
     gappy: Vec<usize>,
-    /// Every row's features, a panel after another.
+    /// Every row's features, a panel after another. Empty if only the gaps are left to do.
     features: Vec<Slot>,
 }
 
 impl Block<'_> {
     pub fn len(&self) -> usize {
-        self.rows.rows()
+        self.rows.count()
     }
 
     /// The rows that are not gappy, ascending.
@@ -58,7 +67,12 @@ fn carve<const N: usize>(slots: &mut Vec<Slot>, lengths: [usize; N]) -> [&mut [S
 /// Lays eight rows side by side, and gives a bit for each lane with a value that is not finite.
 /// The rows ascend, but for repeats of the last, whose lanes may hold anything.
 #[inline(always)]
-fn gather<S: Simd>(simd: S, rows: Matrix, members: [usize; LANES], panel: &mut [Slot]) -> u64 {
+fn gather_from<S: Simd, T: Float>(
+    simd: S,
+    rows: Matrix<T>,
+    members: [usize; LANES],
+    panel: &mut [Slot],
+) -> u64 {
     let (length, mut residue) = (panel.len(), splat(simd, 0.0));
     if let Some(values) = rows.row_major() {
         let mut lanes = [&values[..length]; LANES];
@@ -69,7 +83,7 @@ fn gather<S: Simd>(simd: S, rows: Matrix, members: [usize; LANES], panel: &mut [
             let values = Lanes::from_fn(
                 simd,
                 #[inline(always)]
-                |lane| lanes[lane][column],
+                |lane| lanes[lane][column].into(),
             );
             panel[column].store(values);
             residue = with_residue(residue, values);
@@ -78,7 +92,7 @@ fn gather<S: Simd>(simd: S, rows: Matrix, members: [usize; LANES], panel: &mut [
         let is_run = members.windows(2).all(|pair| pair[1] <= pair[0] + 1);
         for (column, slot) in panel.iter_mut().enumerate() {
             let values = match rows.run_down::<LANES>(members[0], column).filter(|_| is_run) {
-                Some(run) => load(simd, run, 0),
+                Some(run) => T::widen(simd, run),
                 None => Lanes::from_fn(
                     simd,
                     #[inline(always)]
@@ -90,6 +104,16 @@ fn gather<S: Simd>(simd: S, rows: Matrix, members: [usize; LANES], panel: &mut [
         }
     }
     (!residue.simd_eq(0.0)).to_bitmask()
+}
+
+/// [`gather_from`] for either precision, compiled once for all the formulas.
+#[inline(never)]
+fn gather(rows: Objects, members: [usize; LANES], panel: &mut [Slot]) -> u64 {
+    match rows {
+        Objects::Rows(rows) => dispatch!(simd => gather_from(simd, rows, members, panel)),
+        Objects::Singles(rows) => dispatch!(simd => gather_from(simd, rows, members, panel)),
+        _ => unreachable!("only dense rows are compared point by point"),
+    }
 }
 
 /// A bit for each lane that holds an infinity.
@@ -115,16 +139,16 @@ impl<F: Formula> LockStep<F> {
     fn describe<'a, S: Simd>(
         &self,
         simd: S,
-        rows: Matrix<'a>,
+        rows: Objects<'a>,
         scratch: &mut Scratch,
         watch: &mut Watch,
     ) -> Result<Block<'a>> {
-        let (width, panels) = (self.formula.width(self.points), pieces(0..rows.rows(), LANES));
+        let (width, panels) = (self.formula.width(self.points), pieces(0..rows.count(), LANES));
         let [points] = carve(&mut scratch.slots, [self.points]);
         let (mut features, mut gappy) = (Vec::with_capacity(panels.len() * width), Vec::new());
         for panel in panels {
             let members = std::array::from_fn(|lane| (panel.start + lane).min(panel.end - 1));
-            let lanes = gather(simd, rows, members, points) & ((1 << panel.len()) - 1);
+            let lanes = gather(rows, members, points) & ((1 << panel.len()) - 1);
             if lanes != 0 && infinite_lanes(simd, points) & lanes != 0 {
                 return Err(Error::Infinite);
             }
@@ -169,8 +193,7 @@ impl<'a, F: Formula> Metric<'a> for LockStep<F> {
         scratch: &mut Scratch,
         watch: &mut Watch,
     ) -> Result<Block<'a>> {
-        let Objects::Rows(rows) = objects else { unreachable!("Job::points refuses series") };
-        dispatch!(simd => self.describe(simd, rows, scratch, watch))
+        dispatch!(simd => self.describe(simd, objects, scratch, watch))
     }
 
     fn fill(

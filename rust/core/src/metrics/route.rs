@@ -1,0 +1,148 @@
+//! Chooses the quickest kernel for a metric that is a plain sum over the points.
+
+use std::marker::PhantomData;
+
+use super::Options;
+use super::formula::Formula;
+use super::lock_step::{General, LockStep, OneRow, Packed};
+use super::sparse::Sparse;
+use crate::Result;
+use crate::pairwise::{Job, Metric, Objects, Plan, Tile};
+use crate::parallel::Watch;
+use crate::simd::dispatch;
+
+/// Shorter rows of doubles spend more time on their results than on their sums.
+const FEWEST_POINTS_TO_PACK: usize = 40;
+const FEWEST_ROWS_TO_PACK: usize = 8;
+const FEWEST_ROWS_TO_STREAM: usize = 1024;
+
+/// What is summed over the features of two rows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sum {
+    /// For one minus a cosine, of raw or of centred rows.
+    Products { centred: bool },
+    /// Of differences.
+    Squares { root: bool },
+    /// Of differences.
+    Sizes,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Way {
+    pub sum: Sum,
+    /// Whether the features are the values themselves, up to a level and a scale.
+    pub is_plain: bool,
+    /// Whether 1 - r becomes 1 - |r|.
+    pub is_absolute: bool,
+    /// Whether the job wants the roots of the sums, and takes those of a few itself.
+    pub is_squared: bool,
+}
+
+struct Absolute<'m, M: ?Sized>(&'m M);
+
+impl<'a, M: Metric<'a> + ?Sized> Metric<'a> for Absolute<'_, M> {
+    type Block = M::Block;
+    type Scratch = M::Scratch;
+
+    fn plan(&self) -> Plan {
+        self.0.plan()
+    }
+
+    fn prepare(
+        &self,
+        objects: Objects<'a>,
+        scratch: &mut M::Scratch,
+        watch: &mut Watch,
+    ) -> Result<M::Block> {
+        self.0.prepare(objects, scratch, watch)
+    }
+
+    fn fill(
+        &self,
+        a: &M::Block,
+        b: &M::Block,
+        tile: &mut Tile,
+        scratch: &mut M::Scratch,
+        watch: &mut Watch,
+    ) -> Result<()> {
+        self.0.fill(a, b, tile, scratch, watch)?;
+        dispatch!(_simd => for (_, line) in tile.lines(tile.rows.clone()) {
+            for cell in line {
+                *cell = if *cell > 1.0 { 2.0 - *cell } else { *cell };
+            }
+        });
+        Ok(())
+    }
+}
+
+impl Way {
+    pub fn of(sum: Sum) -> Self {
+        Self { sum, is_plain: true, is_absolute: false, is_squared: false }
+    }
+
+    fn with<'a>(self, job: Job<'a>, metric: &(impl Metric<'a> + ?Sized)) -> Result<()> {
+        match self.is_absolute {
+            true => job.run(&Absolute(metric)),
+            false => job.run_as(metric, self.is_squared),
+        }
+    }
+
+    pub fn run<F: Formula + 'static>(self, job: Job, options: &Options, formula: F) -> Result<()> {
+        let points = job.points()?;
+        let is_defined = points >= options.min_overlap.unwrap_or(0).max(F::MIN_OVERLAP);
+        self.choose(job, options, &LockStep::new(formula, points, options.min_overlap), is_defined)
+    }
+
+    fn choose<'a>(
+        self,
+        job: Job<'a>,
+        options: &Options,
+        general: &General<'a>,
+        is_defined: bool,
+    ) -> Result<()> {
+        let (sum, points) = (self.sum, job.points()?);
+        let sparse = job
+            .sets()
+            .find_map(|set| if let Objects::Sparse(rows) = set { Some(rows) } else { None });
+        if let Some(rows) = sparse {
+            crate::error::ensure!(is_defined, "the rows have too few points for this metric");
+            return self.with(
+                job,
+                &Sparse { sum, columns: points, stored: rows.stored() / rows.count().max(1) },
+            );
+        }
+        let (rows, columns) = (job.a.count(), job.b.unwrap_or(job.a).count());
+        let is_one_row = rows == 1 || (columns == 1 && !job.selects());
+        let fills_panels =
+            rows.min(columns) >= FEWEST_ROWS_TO_PACK && sum != Sum::Sizes && is_defined;
+        if is_one_row && self.is_plain && is_defined && rows.max(columns) >= FEWEST_ROWS_TO_STREAM {
+            self.with(job, &OneRow { general, sum, points })
+        } else if fills_panels && options.single {
+            self.with(job, &Packed::<f32> { general, sum, points, precision: PhantomData })
+        } else if fills_panels && points >= FEWEST_POINTS_TO_PACK {
+            self.with(job, &Packed::<f64> { general, sum, points, precision: PhantomData })
+        } else {
+            self.with(job, general)
+        }
+    }
+}
+
+pub(super) fn by_sum(
+    job: Job,
+    options: &Options,
+    formula: impl Formula + 'static,
+    sum: Sum,
+) -> Result<()> {
+    Way::of(sum).run(job, options, formula)
+}
+
+/// For a correlation of rows that are transformed first.
+pub(super) fn correlation(
+    job: Job,
+    options: &Options,
+    formula: impl Formula + 'static,
+    is_absolute: bool,
+) -> Result<()> {
+    Way { is_plain: false, is_absolute, ..Way::of(Sum::Products { centred: true }) }
+        .run(job, options, formula)
+}
