@@ -158,7 +158,7 @@ def _returns(means: Floats, times: Floats, period: float) -> bool:
         steps = unit @ interpolation(earlier + lag, times).T - unit[:, : len(earlier)]
         return float(_closeness(unit, times, period) @ (steps**2).mean(axis=1))
 
-    return apart(min(period, np.ptp(times))) < apart(period / 2)
+    return apart(period) < apart(period / 2)
 
 
 def _cycle_of_levels(samples: Floats, averaging: Floats, times: Floats) -> float | None:
@@ -171,9 +171,12 @@ def _cycle_of_levels(samples: Floats, averaging: Floats, times: Floats) -> float
     if not peaks:
         return None
     period, axes = max(peaks, key=lambda peak: peak[1][0])
+    is_repeated = span >= 1.5 * period
+    if is_repeated and not _returns(samples @ averaging, times, period):
+        return None
     # Drift has its strongest evidence at the longest period, so a repeated cycle needs less.
-    over_walk = 1 if span < 1.5 * period else 1 / _CLEARLY
-    is_round = axes[0] >= _ROUND * axes[1] and _returns(samples @ averaging, times, period)
+    over_walk = 1 / _CLEARLY if is_repeated else 1
+    is_round = axes[0] >= _ROUND * axes[1]
     return min(period, span) if is_round and scan.beats_noise(period, axes[0], over_walk) else None
 
 
