@@ -1,6 +1,7 @@
 """Whatever goes in, a result or a named error comes out: no panic, abort or stray exception."""
 
 import contextlib
+import pickle
 import warnings
 
 import numpy as np
@@ -229,3 +230,25 @@ def test_no_damage_to_a_file_crashes_its_reader(name, tmp_path, edits):
     for reader in readers:
         with named_errors_only():
             assert reader(tmp_path / name)
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    result = gt.find_clusters(gt.simulate.cell_cycle(1, 40).courses[0], 2)
+    result.save(folder := tmp_path_factory.mktemp("stored"))
+    (folder / "result.pkl").write_bytes(pickle.dumps(result))
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize("name", ["run.json", "result.json", "arrays.npz", "result.pkl"])
+@settings(max_examples=2 * settings().max_examples)
+@given(
+    place=st.floats(0, 1), length=st.integers(0, 40), piece=st.sampled_from([*PIECES, "null", "[]"])
+)
+def test_no_damage_to_a_stored_result_crashes_load(name, stored, tmp_path, place, length, piece):
+    for own, content in stored.items():
+        start = int(place * len(content))
+        damaged = content[:start] + piece.encode() + content[start + length :]
+        (tmp_path / own).write_bytes(damaged if own == name else content)
+    with named_errors_only():
+        assert gt.load(tmp_path / name if name.endswith(".pkl") else tmp_path) is not None

@@ -144,3 +144,22 @@ def test_a_result_beyond_the_free_memory_is_refused_at_once(monkeypatch):
     with pytest.raises(MemoryError, match="kmeans"):
         gt.cluster(table(0, 10_000, 4), 2, method="kmedoids")
     assert 0 < gt._core.free_memory() < 2**50
+
+
+def test_weights_belong_to_the_columns_of_the_data():
+    X = table(0, 12, 6)
+    assert_array_equal(
+        gt.neighbors(X, 2, w=[1, 1, 1, 0, 0, 0]).indices, gt.neighbors(X[:, :3], 2).indices
+    )
+    assert gt.pdist([[0, 0], [1, 1]], "minkowski", p=np.int64(3), w=[1, 7]) == pytest.approx(2)
+    data, query = pd.DataFrame({"a": [0.0], "b": [0.0]}), pd.DataFrame({"b": [0.0], "a": [1.0]})
+    assert gt.neighbors(data, 1, queries=query, w=[1, 100]).distances == 1
+
+
+def test_what_has_no_answer_is_refused():
+    with pytest.raises(ValueError, match="each direction"):
+        gt.neighbors_within([[0, 1, 2], [0, 1, 9]], 2, "dtw", open_end=True)
+    with pytest.raises(ValueError, match="no value"):
+        gt.barycenter([[[1, 2, 3], [np.nan] * 3]] * 2)
+    with pytest.raises(ValueError, match="path"):
+        gt.barycenter([[1, 2, 3], [1] * 12], itakura=1.1)

@@ -78,4 +78,4 @@ def deliver(result: Result, more_tables: Tables | None = None, remark: str = "")
     if len(notes) > _MOST_NOTES:
         click.echo(f"  - and {len(notes) - _MOST_NOTES} more notes, in the report")
     named = ", ".join(name for name in written if name not in figures)
-    click.echo(f"Wrote {named} and {len(figures)} SVG figures to {arguments['out']}")
+    click.echo(f"Wrote {named} and the report's figures as SVG to {arguments['out']}")

@@ -11,6 +11,7 @@ from genetempo._typing import ClusterMethod, MetricOptions
 from genetempo.clustering import centres
 from genetempo.clustering.matrix import DistanceMatrix
 from genetempo.clustering.profiles import conditions_of, peak_times, rows_of
+from genetempo.data.summaries import thinned
 from genetempo.kernels.arguments import as_count, as_seed
 from genetempo.kernels.pairwise import canonical, cdist, metrics
 from genetempo.kernels.settings import settings
@@ -143,7 +144,7 @@ def partition(
             found = centres.around_barycenters(values, count, options, seed)
         else:
             found = centres.around_means(values, count, metric, attrs.get("fuzzifier"), seed)
-        some = sample[:: -(-len(sample) // _SILHOUETTE_ROWS)]
+        some = sample[thinned(len(sample), _SILHOUETTE_ROWS)]
         width = matrix(values[some]).silhouette(found.labels[some])
 
     numbers = by_size(found.labels)

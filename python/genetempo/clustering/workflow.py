@@ -20,6 +20,7 @@ from genetempo.preprocess.rows import Rows, kind_of
 from genetempo.results.notes import Note
 from genetempo.results.progress import counted
 from genetempo.results.result import GeneResult, recorded
+from genetempo.stats.fdr import FDR
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from genetempo._typing import ClusterMethod, Indices, Metric, ScaleChoice, Seed, Tables
     from genetempo.data.course import TimeCourse
 
-_FDR = 0.05
 # A shorter table is somebody's choice of genes already.
 _FEWEST_TO_TEST = 100
 _FEWEST_CHANGING = 20
@@ -114,17 +114,17 @@ def _changing(courses: list[TimeCourse], fewest: int) -> tuple[set[str] | None, 
                 f"clustered all genes, since they cannot be tested for change: {reason}", "untested"
             )
         ]
-    found = {gene for table in tables for gene in table.index[table["qvalue"] < _FDR / len(tables)]}
+    found = {gene for table in tables for gene in table.index[table["qvalue"] < FDR / len(tables)]}
     if len(found) < fewest:
         text = (
-            f"only {len(found)} genes change at a false discovery rate of {_FDR}, so all that "
+            f"only {len(found)} genes change at a false discovery rate of {FDR}, so all that "
             "could be tested were clustered"
         )
         return {gene for table in tables for gene in table["pvalue"].dropna().index}, [
             Note(text, "few_changing", "warning", genes=len(found))
         ]
     others = len(courses[0].genes) - len(found)
-    text = f"left out {others:,} genes that do not change at a false discovery rate of {_FDR}"
+    text = f"left out {others:,} genes that do not change at a false discovery rate of {FDR}"
     return found, [Note(text, "left_out", count=others, reason="not changing")] if others else []
 
 

@@ -7,6 +7,7 @@ from typing import get_args
 import numpy as np
 
 from genetempo._typing import Floats, Scale, ScaleChoice
+from genetempo.data.summaries import thinned
 
 SCALES = get_args(ScaleChoice)
 LOG_SCALES = ("log_ratio", "log")
@@ -34,7 +35,7 @@ def check_scale(scale: ScaleChoice) -> ScaleChoice:
 
 def _signed_scale(values: Floats) -> Scale:
     """Levels can be negative too: log CPM, and intensities less their background."""
-    sample = values[:: -(-len(values) // _SAMPLED_GENES)]
+    sample = values[thinned(len(values), _SAMPLED_GENES)]
     sample = sample[~np.isnan(sample).all(axis=1)]
     if not sample.size:
         return "log_ratio"
@@ -60,7 +61,7 @@ def _varies_with_level(values: Floats) -> bool | None:
 
     None if the genes are too few, or too alike in level, to tell.
     """
-    sample = values[:: -(-len(values) // _SAMPLED_GENES)]
+    sample = values[thinned(len(values), _SAMPLED_GENES)]
     sample = sample[np.fmax.reduce(sample, axis=1) > np.fmin.reduce(sample, axis=1)]
     if len(sample) < _FEWEST_GENES_FOR_TREND:
         return None

@@ -56,3 +56,8 @@ def zscore(values: Floats, of: Floats | None = None) -> Floats:
 def unit_rows(rows: Floats) -> Floats:
     """Each row at length 1; one of zeros stays so."""
     return np.asarray(rows / np.sqrt(np.einsum("gt,gt->g", rows, rows) + 1e-18)[:, None])
+
+
+def thinned(count: int, most: int) -> slice:
+    """Takes at most `most` of `count` items, at even steps."""
+    return slice(None, None, max(-(-count // most), 1))

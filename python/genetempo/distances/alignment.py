@@ -126,6 +126,7 @@ class CourseAlignment(Result):
 
 def _in_one_order(a: Any, b: Any) -> tuple[Any, Any]:
     """A DataFrame's genes are put in the order of the other series."""
+    a, b = as_table(a), as_table(b)
     if hasattr(b, "columns"):
         return a, reordered(b, row_ids(a))
     return (reordered(a, row_ids(b)) if hasattr(a, "columns") else a), b

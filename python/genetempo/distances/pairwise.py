@@ -119,10 +119,10 @@ def neighbors(
         >>> gt.neighbors([[0, 0], [3, 4], [0, 1]], 1).indices.ravel()
         array([2, 2, 0])
     """
-    check_same_genes(X, "X")
-    check_same_genes(queries := as_table(queries), "queries")
-    X = with_columns_of(queries, X, metric)
-    times = _times(times, metric, queries, X)
+    check_same_genes(X := as_table(X), "X")
+    check_same_genes(queries, "queries")
+    queries = with_columns_of(X, queries, metric)
+    times = _times(times, metric, X, queries)
     options = with_safe_overlap(options, metric, X)
     return pairwise.neighbors(
         X, k, metric, options, queries=queries, times=times, dtype=dtype, threads=threads

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from genetempo.data.summaries import unit_rows
+from genetempo.data.summaries import thinned, unit_rows
 from genetempo.fusion.panel import same_times
 from genetempo.fusion.placement import place
 from genetempo.fusion.template import grid_of, view
@@ -97,7 +97,7 @@ def _test_half(
         for own, weight in zip(placement.positions, placement.weights, strict=True)
     ]
 
-    sampled = slice(None, None, -(-len(data.scores[0]) // (2 * _MOST_NOISE_GENES)))
+    sampled = thinned(len(data.scores[0]), 2 * _MOST_NOISE_GENES)
     total = sum(own[sampled] @ onto for own, onto in zip(data.scores, views, strict=True))
     whiteners = []
     for own, onto in zip(data.scores, views, strict=True):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from genetempo.data.gene_ids import as_gene_list
+from genetempo.data.summaries import thinned
 from genetempo.distances.pairwise import pdist
 from genetempo.exceptions import NothingToFuseError
 from genetempo.results.notes import Note
@@ -58,7 +59,7 @@ def _noise_sharing_pairs(values: list[Floats], times: list[Floats]) -> list[tupl
     ]
     jitters, sizes = {}, {}
     for index in {index for pair in alike for index in pair}:
-        own = np.nan_to_num(values[index][:: -(-len(values[index]) // _SAMPLED_GENES)])
+        own = np.nan_to_num(values[index][thinned(len(values[index]), _SAMPLED_GENES)])
         rough = np.diff(own, 3 if own.shape[1] >= _DENSE_TIMES else 1)
         sizes[index] = np.linalg.norm(rough, axis=1)
         jitters[index] = rough / np.maximum(sizes[index], 1e-12)[:, None]

@@ -59,16 +59,22 @@ class PoissonHMM(BaumWelch):
         frozen_states: ArrayLike = (),
         threads: int | None = None,
     ) -> None:
-        self.lambdas_prior, self.lambdas_weight = lambdas_prior, lambdas_weight
-        self.n_components, self.startprob_prior, self.transmat_prior = (
-            n_components,
-            startprob_prior,
-            transmat_prior,
-        )
-        self.algorithm, self.random_state = algorithm, random_state
-        self.n_iter, self.tol, self.verbose = n_iter, tol, verbose
-        self.params, self.init_params, self.implementation = params, init_params, implementation
-        self.end_states, self.frozen_states, self.threads = end_states, frozen_states, threads
+        self.lambdas_prior = lambdas_prior
+        self.lambdas_weight = lambdas_weight
+        self.n_components = n_components
+        self.startprob_prior = startprob_prior
+        self.transmat_prior = transmat_prior
+        self.algorithm = algorithm
+        self.random_state = random_state
+        self.n_iter = n_iter
+        self.tol = tol
+        self.verbose = verbose
+        self.params = params
+        self.init_params = init_params
+        self.implementation = implementation
+        self.end_states = end_states
+        self.frozen_states = frozen_states
+        self.threads = threads
 
     def _emitter(self) -> tuple[Floats, None, str]:
         check_is_fitted(self, "lambdas_")
@@ -132,16 +138,22 @@ class CategoricalHMM(BaumWelch):
         frozen_states: ArrayLike = (),
         threads: int | None = None,
     ) -> None:
-        self.emissionprob_prior, self.n_features = emissionprob_prior, n_features
-        self.n_components, self.startprob_prior, self.transmat_prior = (
-            n_components,
-            startprob_prior,
-            transmat_prior,
-        )
-        self.algorithm, self.random_state = algorithm, random_state
-        self.n_iter, self.tol, self.verbose = n_iter, tol, verbose
-        self.params, self.init_params, self.implementation = params, init_params, implementation
-        self.end_states, self.frozen_states, self.threads = end_states, frozen_states, threads
+        self.emissionprob_prior = emissionprob_prior
+        self.n_features = n_features
+        self.n_components = n_components
+        self.startprob_prior = startprob_prior
+        self.transmat_prior = transmat_prior
+        self.algorithm = algorithm
+        self.random_state = random_state
+        self.n_iter = n_iter
+        self.tol = tol
+        self.verbose = verbose
+        self.params = params
+        self.init_params = init_params
+        self.implementation = implementation
+        self.end_states = end_states
+        self.frozen_states = frozen_states
+        self.threads = threads
 
     def _emitter(self) -> tuple[Floats, None, str]:
         check_is_fitted(self, "emissionprob_")

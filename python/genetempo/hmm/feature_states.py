@@ -102,6 +102,7 @@ def fit_features(
         raise ValueError(
             f"response must be 'auto', 'pulse', 'sustained' or 'cyclic', not {response!r}"
         )
+    # This refuses X if it is empty or infinite, or has a column without values.
     hmm.variances(points)
     if (shortest := hmm.as_lengths(lengths, len(points)).min()) < features:
         raise ValueError(f"{features} feature states do not fit a sequence of {shortest} points")

@@ -56,8 +56,9 @@ class GaussianEmissions(HMMEstimator):
 
     @covars_.setter
     def covars_(self, covars: ArrayLike) -> None:
-        given, kind = as_floats(covars, "covars_").copy(), self._type()
+        given, kind = np.array(as_floats(covars, "covars_"), ndmin=1), self._type()
         if kind in ("diag", "spherical"):
+            given = given.ravel() if kind == "spherical" and given.size == len(given) else given
             if given.ndim == 3 and np.count_nonzero(given) == given[..., 0].size:
                 given = given.diagonal(axis1=1, axis2=2).copy()
             if given.ndim not in (2, 1 + (kind == "diag")) or not (given > 0).all():
@@ -134,15 +135,26 @@ class GaussianHMM(GaussianEmissions, BaumWelch):
         frozen_states: ArrayLike = (),
         threads: int | None = None,
     ) -> None:
-        self.n_components, self.covariance_type = n_components, covariance_type
+        self.n_components = n_components
+        self.covariance_type = covariance_type
         self.min_covar = min_covar
-        self.startprob_prior, self.transmat_prior = startprob_prior, transmat_prior
-        self.means_prior, self.means_weight = means_prior, means_weight
-        self.covars_prior, self.covars_weight = covars_prior, covars_weight
-        self.algorithm, self.random_state = algorithm, random_state
-        self.n_iter, self.tol, self.verbose = n_iter, tol, verbose
-        self.params, self.init_params, self.implementation = params, init_params, implementation
-        self.end_states, self.frozen_states, self.threads = end_states, frozen_states, threads
+        self.startprob_prior = startprob_prior
+        self.transmat_prior = transmat_prior
+        self.means_prior = means_prior
+        self.means_weight = means_weight
+        self.covars_prior = covars_prior
+        self.covars_weight = covars_weight
+        self.algorithm = algorithm
+        self.random_state = random_state
+        self.n_iter = n_iter
+        self.tol = tol
+        self.verbose = verbose
+        self.params = params
+        self.init_params = init_params
+        self.implementation = implementation
+        self.end_states = end_states
+        self.frozen_states = frozen_states
+        self.threads = threads
 
     def _emitter_parameters(self) -> int:
         states, size = np.shape(self.means_)

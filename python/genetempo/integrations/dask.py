@@ -18,6 +18,7 @@ from genetempo.data.foreign import as_table
 from genetempo.data.frames import column_times, with_columns_of
 from genetempo.distances import pairwise
 from genetempo.kernels.arguments import as_count, as_matrix
+from genetempo.kernels.operands import is_sparse
 from genetempo.kernels.pairwise import pairs_within
 from genetempo.preprocess.overlap import with_safe_overlap
 
@@ -30,7 +31,9 @@ _CANDIDATE = np.dtype([("distance", np.float64), ("index", np.int64)])
 
 
 def _in_row_blocks(X: Any, name: str, chunks: int) -> Any:
-    rows = X if isinstance(X, da.Array) else as_matrix(as_table(X), name)
+    if is_sparse(X := as_table(X)):
+        raise TypeError(f"{name} is sparse, which only the functions without Dask take")
+    rows = X if isinstance(X, da.Array) else as_matrix(X, name)
     if rows.ndim != 2:
         raise ValueError(f"{name} must have 2 dimensions, not {rows.ndim}")
     shape = (as_count(chunks, "chunks"), -1)
@@ -136,7 +139,7 @@ def neighbors(
         >>> gt.dask.neighbors([[0], [2], [3]], 1)[0].compute().ravel()
         array([1, 2, 1])
     """
-    X = with_columns_of(queries, X, metric)
+    queries = with_columns_of(X := as_table(X), queries, metric)
     rows = _in_row_blocks(X, "X", chunks)
     k = as_count(k, "k")
     if k > (others := len(rows) - (queries is None)):

@@ -111,7 +111,9 @@ def weighed(
 ) -> tuple[list[Any], list[float] | None]:
     """The tables without the columns of weight 0; scaled, or with the weights for the kernel."""
     powers = _WEIGHT_POWERS | (
-        {"minkowski": 1 / p} if isinstance(p, int | float) and p > 0 else {"minkowski": 0.5}
+        {"minkowski": 1 / float(p)}
+        if isinstance(p, int | float | np.number) and p > 0
+        else {"minkowski": 0.5}
     )
     if metric not in (*powers, *WEIGHED_IN_KERNEL):
         raise TypeError(f"{metric} takes no weights; {', '.join([*powers, *WEIGHED_IN_KERNEL])} do")

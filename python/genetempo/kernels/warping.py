@@ -69,7 +69,9 @@ def _first_centre(series: Any) -> Floats:
     if len({own.shape[:-1] for own in series}) > 1:
         raise ValueError("the series differ in their number of genes; time is the last axis")
     stack = np.reshape(stretched, (len(series), *series[0].shape[:-1], length))
-    return np.asarray(np.nansum(stack, axis=0) / np.isfinite(stack).sum(axis=0).clip(1))
+    if not (counts := np.isfinite(stack).sum(axis=0)).all():
+        raise ValueError("a gene has no value in any of the series, so it has no average")
+    return np.asarray(np.nansum(stack, axis=0) / counts)
 
 
 def barycenter(
@@ -89,6 +91,12 @@ def barycenter(
     centre = np.array(_first_centre(given) if init is None else as_floats(init, "init"), order="C")
     if centre.shape[:-1] != given[0].shape[:-1] or not centre.ndim:
         raise ValueError(f"init has shape {centre.shape}, and a series {given[0].shape}")
+    if "itakura" in options or "steps" in options:
+        for length, own in {own.shape[-1]: own for own in given}.items():
+            if distance(centre, own, options) == np.inf:
+                raise ValueError(
+                    f"the options allow no path between the centre and a series of {length} points"
+                )
     stop = as_count(n_iter, "n_iter", least=0), tol
     core_barycenter(given, centre, stop, {"cost": "sqeuclidean", **options}, control(threads))
     return centre

@@ -14,7 +14,7 @@ from genetempo.ontology.gene_sets import GeneSets, by_label
 from genetempo.ontology.similarity import loaded, numbered
 from genetempo.results.notes import Note
 from genetempo.results.result import GeneResult, notes_of, recorded
-from genetempo.stats.fdr import false_discovery_rates
+from genetempo.stats.fdr import FDR, false_discovery_rates
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 Annotated = TypeVar("Annotated", bound=GeneResult)
 
-_FDR = 0.05
 _ALIKE = 0.5
 _MOST_COMPARED = 2000
 
@@ -90,7 +89,7 @@ def _table(
         pvalue=pvalues,
         qvalue=qvalues,
         representative=sets.table.index[
-            _representatives(rows, int((qvalues < _FDR).sum()), similarity)
+            _representatives(rows, int((qvalues < FDR).sum()), similarity)
         ],
     )
 

@@ -26,7 +26,8 @@ def with_safe_overlap(options: MetricOptions, metric: str, X: Any) -> MetricOpti
 
     Among thousands of rows with gaps, some would be nearest by a chance match on a few points.
     """
-    points = _points(X)
+    weights = options.get("w")
+    points = _points(X) if weights is None else int(np.count_nonzero(weights))
     if "min_overlap" in options or str(metric).lower() == "dtw" or not points:
         return options
     needed = points - points // 3 if points > 3 else points

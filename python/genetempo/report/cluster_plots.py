@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
 from genetempo.clustering.profiles import conditions_of
-from genetempo.data.summaries import group_means, zscore
+from genetempo.data.summaries import group_means, thinned, zscore
 from genetempo.preprocess.rows import Rows
 from genetempo.report import style
 from genetempo.report.gene_plots import profile_image
@@ -82,7 +82,7 @@ def cluster_members(
     ax, (rows, scores, typical) = style.axes(ax), members or members_of(clustering)
     own = np.flatnonzero(clustering.labels.to_numpy()[rows] == number)
     conditions = _conditions(clustering)
-    shown = own[:: -(-len(own) * len(conditions) // _MOST_LINES)][::-1]
+    shown = own[thinned(len(own) * len(conditions), _MOST_LINES)][::-1]
     for (name, (columns, times)), (colour, _) in zip(
         conditions.items(), style.line_styles(), strict=False
     ):

@@ -54,16 +54,13 @@ def picture(
     caption: str,
     plot: Callable[..., object],
     *arguments: object,
-    wide: bool = False,
     name: str = "",
 ) -> Picture:
     """One plot function on its own axes."""
-    size = (11, 4.2) if wide else (5.4, 4)
     return Picture(
         name or plot.__name__,
         caption,
         lambda figure: plot(*arguments, ax=figure.add_subplot()),
-        size,
     )
 
 

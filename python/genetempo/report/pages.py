@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from genetempo.results.result import GeneResult
+from genetempo.stats.fdr import FDR
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,14 +33,14 @@ _PAGES = {
 def _terms(enrichment: pd.DataFrame) -> Section:
     from genetempo.report.page import Section
 
-    clear = enrichment[enrichment["qvalue"] < 0.05]
+    clear = enrichment[enrichment["qvalue"] < FDR]
     leading = clear[clear["representative"] == clear.index]
     groups = enrichment["cluster"].nunique()
     shown = leading.groupby("cluster").head(
         _TERMS_PER_CLUSTER if groups > 1 else _TERMS_OF_ONE_LIST
     )
     text = (
-        f"{len(clear):,} terms are over-represented at a false discovery rate of 0.05, "
+        f"{len(clear):,} terms are over-represented at a false discovery rate of {FDR}, "
         "against the tested genes. "
         "Of terms that are alike, only the strongest is shown; enrichment.tsv has all."
     )

@@ -8,6 +8,7 @@ import pandas as pd
 
 from genetempo.report import references, timing_plots as plots
 from genetempo.report.page import Page, Picture, Section, picture
+from genetempo.stats.fdr import FDR
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -114,7 +115,7 @@ def _leaders(table: pd.DataFrame, what: str, pair: tuple[str, str]) -> list[Sect
     """Those whose intervals lie furthest out on either side."""
     if "qvalue" not in table:
         return []
-    clear = table[table["qvalue"] < 0.05]
+    clear = table[table["qvalue"] < FDR]
     shown = pd.concat(
         [
             clear[clear["lag"] > 0].nlargest(_LEADERS, "lag_low"),
@@ -123,7 +124,7 @@ def _leaders(table: pd.DataFrame, what: str, pair: tuple[str, str]) -> list[Sect
     )
     text = (
         f"{len(clear):,} of {table['qvalue'].count():,} have a lag at a false discovery rate "
-        f"of 0.05; it is positive where {pair[0]} leads."
+        f"of {FDR}; it is positive where {pair[0]} leads."
     )
     columns = shown.filter(
         ["name", "genes", "direction", "amplitude", "lag", "lag_low", "lag_high", "qvalue"]

@@ -67,9 +67,13 @@ def store_tuples(*classes: type) -> None:
         copyreg.pickle(cls, _reduce)
 
 
+class FormatError(ValueError):
+    """What is stored is whole, but not in a format that this release knows."""
+
+
 def check_format(format_version: int) -> None:
     if format_version != FORMAT:
-        raise ValueError(
+        raise FormatError(
             f"it is stored in format {format_version}, and this genetempo reads up to {FORMAT}; "
             "upgrade genetempo"
         )

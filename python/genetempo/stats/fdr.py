@@ -6,6 +6,9 @@ import numpy as np
 
 from genetempo._typing import Floats
 
+FDR = 0.05
+"""The rate at which a step that has no `fdr=` argument selects."""
+
 
 def false_discovery_rates(pvalues: Floats) -> Floats:
     """Benjamini and Hochberg's q-values; a NaN is left out. SciPy's would add 0.5 s to a start."""

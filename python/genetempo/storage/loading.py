@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import pickle
 import zipfile
 from pathlib import Path
@@ -11,7 +12,7 @@ from genetempo.data.course import TimeCourse
 from genetempo.data.files import naming
 from genetempo.results.folder import await_swap
 from genetempo.results.saving import RECORD, read_folder, read_record
-from genetempo.results.state import check_format
+from genetempo.results.state import FormatError, check_format
 from genetempo.storage import migration
 
 if TYPE_CHECKING:
@@ -27,13 +28,14 @@ _DAMAGE = (
     RuntimeError,
     StopIteration,
     TypeError,
+    ValueError,
 )
 
 
 def _from_folder(folder: Path) -> Any:
     await_swap(folder)
     if not (folder / RECORD).is_file():
-        raise ValueError(f"the folder has no {RECORD}, so neither a command nor save wrote it")
+        raise FormatError(f"the folder has no {RECORD}, so neither a command nor save wrote it")
     record = read_record(folder)
     if "format" not in record:
         return migration.read_folder(folder, record)
@@ -68,7 +70,11 @@ def load(path: Source) -> Any:
                 return TimeCourse.from_anndata(anndata.read_h5ad(path))
             with path.open("rb") as file:
                 return migration.unpickle(file)
-        except _DAMAGE as error:
+        except (*_DAMAGE, OSError) as error:
+            # A damaged archive can ask for a place before its start.
+            is_the_systems = isinstance(error, OSError) and error.errno != errno.EINVAL
+            if is_the_systems or isinstance(error, FormatError):
+                raise
             raise ValueError(
                 f"it is damaged, or is not a stored result ({error}); tables are opened by read"
             ) from error

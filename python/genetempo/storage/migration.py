@@ -1,4 +1,4 @@
-"""Opens format 1, the folders and pickles of genetempo 0.1.0, as today's types."""
+"""Opens pickles safely, and gives the folders and pickles of format 1 (0.1.0) today's types."""
 
 from __future__ import annotations
 

@@ -19,7 +19,7 @@ from genetempo.preprocess.experiments import (
 )
 from genetempo.preprocess.interpolation import interpolate
 from genetempo.stats.cosinor import rhythm_test
-from genetempo.stats.fdr import false_discovery_rates
+from genetempo.stats.fdr import FDR, false_discovery_rates
 from genetempo.stats.profiles import profile_test
 from genetempo.stats.samples import Samples
 from genetempo.timing.responses import as_log_ratios
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from genetempo.data.renaming import Renamer
 
 MOST_CONDITIONS = 100
-_FDR = 0.05
 _PERIODIC_BELOW = 0.01
 _FEWEST_QUIET_GENES = 100
 
@@ -130,7 +129,7 @@ class Condition:
         if samples and period:
             is_significant = rhythm_test(samples, period).pvalue < _PERIODIC_BELOW
         elif samples:
-            is_significant = false_discovery_rates(profile_test(samples).fit.pvalue) < _FDR
+            is_significant = false_discovery_rates(profile_test(samples).fit.pvalue) < FDR
         return cls(logged if period else as_log_ratios(logged), cultures, is_significant)
 
     def curves(self, genes: Indices) -> Floats:

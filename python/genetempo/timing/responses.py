@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from genetempo.data.summaries import thinned
 from genetempo.preprocess.interpolation import resample
 from genetempo.results.notes import Note
 
@@ -116,7 +117,7 @@ class Responses:
 
     def thinned(self, most: int) -> Responses:
         """For the HMM alone, whose few parameters need no more genes."""
-        return replace(self, profiles=self.profiles[:, :: -(-len(self.rows) // most)])
+        return replace(self, profiles=self.profiles[:, thinned(len(self.rows), most)])
 
     def scales(self) -> Floats:
         """Conditions x genes: what makes a log ratio rise to `PEAK`."""

@@ -1,4 +1,4 @@
-"""`compare_timing` and its result."""
+"""`compare_timing`, from the courses to the result."""
 
 from __future__ import annotations
 

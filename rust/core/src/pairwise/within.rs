@@ -25,6 +25,10 @@ fn scan<S: Simd>(simd: S, cells: &[f64], limit: f64, mut keep: impl FnMut(usize)
 pub(super) fn write(pairs: &Pairs, radius: f64, all: &mut Found, runner: &Runner) -> Result<()> {
     ensure!(radius >= 0.0, "max_distance must be 0 or more, not {radius}");
     ensure!(pairs.rows.max(pairs.columns) <= i32::MAX as usize, "there are too many rows");
+    ensure!(
+        pairs.plan.symmetric || !pairs.one_set,
+        "under these options a pair has a distance in each direction; use neighbors or cdist"
+    );
     let (plan, blocks) = (pairs.plan, pairs.columns.div_ceil(pairs.plan.block));
     let limit = if pairs.squared { radius.next_up().powi(2).next_up() } else { radius };
     let limits = vec![limit; plan.block];
