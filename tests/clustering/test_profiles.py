@@ -158,3 +158,17 @@ def test_a_fusion_is_run_again_with_every_option(run, files, tmp_path):
 
 def test_real_data_meets_its_targets(data):
     assert [str(found) for found in measures.cluster_real() if not found.is_met] == []
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "dtw"])
+def test_the_level_of_a_gene_makes_no_cluster(metric):
+    course, truth = measures.planted(rng := np.random.default_rng(0), 2, 200, noise=0.2)
+    levels = gt.TimeCourse(course.values + rng.uniform(4, 14, (200, 1)), course.times, scale="log")
+    assert adjusted_rand_score(truth, gt.cluster(levels, 2, metric)) > 0.9
+
+
+def test_genes_without_reads_are_no_background(replicated):
+    course = replicated[0]
+    counts = course.measurements * (np.arange(len(course.genes)) < 250)[:, None]
+    result = gt.find_clusters(gt.TimeCourse(counts, course.samples["time"], course.genes), 2)
+    assert set(gt.annotate(result, {"some": course.genes[::2]}).enrichment["background"]) == {250}

@@ -48,7 +48,7 @@ def test_times_come_from_columns_and_units_are_converted(frame):
 
 
 def test_consensus_joins_row_numbers_and_letter_case(frame):
-    named = gt.cluster(frame, 2, "euclidean")
+    named = gt.consensus([gt.cluster(frame, 2, "euclidean")] * 2, 2)
     numbered = named.reset_index(drop=True)
     for first, other in [(named, named.rename(str.upper)), (numbered, numbered)]:
         other = other.sample(frac=1, random_state=0)

@@ -162,4 +162,4 @@ def test_what_has_no_answer_is_refused():
     with pytest.raises(ValueError, match="no value"):
         gt.barycenter([[[1, 2, 3], [np.nan] * 3]] * 2)
     with pytest.raises(ValueError, match="path"):
-        gt.barycenter([[1, 2, 3], [1] * 12], itakura=1.1)
+        gt.barycenter([[1, 2, 3], [1] * 12], steps="symmetricP2")

@@ -18,9 +18,11 @@ METRICS = ("pearson", "spearman", "cosine", "euclidean", "sqeuclidean")
 """Those that are Euclidean distances between transformed rows."""
 _MOST_DTW_ROUNDS = 30
 _ROWS_OF_NOISE = 1000
+# The separation of the halves of a uniform distribution.
+_EVEN_SPREAD = 12**0.5
 # Under one shape plus noise, these ratios have SDs of up to 0.07 and of about 0.03.
 _MORE_EXPLAINED = 1.2
-_FURTHER_APART = 1.06
+FURTHER_APART = 1.06
 
 
 class Partition(NamedTuple):
@@ -112,8 +114,13 @@ def choose_count(
         else shape + random.normal(size=points.shape) * points.std(axis=0)
         for _ in range(min(-(-_ROWS_OF_NOISE // len(points)), 8))
     ]
+    # Rows that are not z-scores spread along their shape, by amplitude.
+    least = 0 if are_scores else _EVEN_SPREAD
     found = {
-        k: [_separation(points, k, seed), fmean(_separation(own, k, seed) for own in one_shape)]
+        k: [
+            _separation(points, k, seed),
+            max(fmean(_separation(own, k, seed) for own in one_shape), least),
+        ]
         for k in range(2, most + 1)
     }
     # The least of many distances varies too much to say whether there are any clusters at all.
@@ -121,5 +128,5 @@ def choose_count(
         _explained(own, seed) for own in one_shape
     ):
         return 1, found
-    clear = [k for k, (own, noise) in found.items() if own > _FURTHER_APART * noise]
+    clear = [k for k, (own, noise) in found.items() if own > FURTHER_APART * noise]
     return max(clear, default=1), found

@@ -11,6 +11,7 @@ from genetempo._typing import ClusterMethod, MetricOptions
 from genetempo.clustering import centres
 from genetempo.clustering.matrix import DistanceMatrix
 from genetempo.clustering.profiles import conditions_of, peak_times, rows_of
+from genetempo.data.scale import detect_scale
 from genetempo.data.summaries import thinned
 from genetempo.kernels.arguments import as_count, as_seed
 from genetempo.kernels.pairwise import canonical, cdist, metrics
@@ -31,6 +32,8 @@ _MOST_CHOSEN_CLUSTERS = 12
 _FEWEST_ROWS_PER_CLUSTER = 5
 _MOST_CLUSTERS = 5000
 _SILHOUETTE_ROWS = 700
+# Times an equal share of membership.
+_BARELY_MORE = 1.25
 _DISTANCES = ("manhattan", "chebyshev", "minkowski", "dtw")
 
 
@@ -103,6 +106,13 @@ def partition(
         raise ValueError(f"k can be up to {_MOST_CLUSTERS}, not {count}")
 
     values, has_centres = rows.values[usable], name in ("kmeans", "fuzzy")
+    if fuzzifier is not None and name != "fuzzy":
+        raise TypeError(f'fuzzifier is for method="fuzzy", not for {name}')
+    sees_levels = metric in ("euclidean", "sqeuclidean", *_DISTANCES)
+    if sees_levels and conditions_of(rows.columns) and detect_scale(values) != "log_ratio":
+        values = values - np.nanmean(values, axis=1, keepdims=True)
+        text = f"centred each gene, since {metric} would otherwise sort the genes by their level"
+        notes.append(Note(text, "centred"))
     if has_centres and options and metric != "dtw":
         raise TypeError(f'{name} takes no option {next(iter(options))!r}; use method="kmedoids"')
     sample = np.sort(np.random.default_rng(seed).permutation(len(values))[:_MOST_TO_CHOOSE_ON])
@@ -155,6 +165,9 @@ def partition(
     labels, memberships = np.full(len(rows.ids), LEFT_OUT), None
     labels[usable] = numbers
     if found.memberships is not None:
+        if count > 1 and np.median(found.memberships.max(axis=1)) < _BARELY_MORE / count:
+            text = "the genes belong to all clusters alike, which so mean nothing; lower fuzzifier="
+            notes.append(Note(text, "collapsed", "warning"))
         memberships = np.full((len(labels), numbers.max() + 1), np.nan)
         memberships[usable] = found.memberships[
             :, found.labels[np.unique(numbers, return_index=True)[1]]

@@ -85,4 +85,6 @@ def peak_times(values: Floats, columns: pd.Index, labels: Indices) -> Floats:
     ).clip(1e-12)
     padded = np.pad(heights, ((0, 0), (1, 1)))
     is_peak = (heights >= _HIGH_ENOUGH) & (heights >= padded[:, :-2]) & (heights >= padded[:, 2:])
+    # A course may begin after the peak, so one that it shows whole is preferred.
+    is_peak[:, 0] &= ~is_peak[:, 1:-1].any(axis=1)
     return np.asarray(times[is_peak.argmax(axis=1)])

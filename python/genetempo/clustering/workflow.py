@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import numpy as np
@@ -45,6 +45,7 @@ class Clustering(GeneResult):
         options: The metric's.
         data: The rows as they were compared, after logging.
         memberships: For fuzzy clusters, rows x clusters.
+        untested: The genes that could not be tested for change, and so not have been clustered.
     """
 
     labels: pd.Series
@@ -54,6 +55,7 @@ class Clustering(GeneResult):
     options: MetricOptions
     data: pd.DataFrame | None
     memberships: pd.DataFrame | None = None
+    untested: list[str] = field(default_factory=list)
 
     @property
     def unit(self) -> str | None:
@@ -66,13 +68,14 @@ class Clustering(GeneResult):
 
     @property
     def summary(self) -> pd.DataFrame:
-        """A row per cluster: its `size`, and for a time course its `peak_time`."""
+        """A row per cluster: its `size`, and for a time course its `peak_time` and
+        `trough_time`."""
         table = self.sizes.to_frame()
         if self.data is not None and conditions_of(self.data.columns):
             kept = self.labels.to_numpy() != LEFT_OUT
-            table["peak_time"] = peak_times(
-                self.data.to_numpy()[kept], self.data.columns, self.labels.to_numpy()[kept]
-            )
+            values, labels = self.data.to_numpy()[kept], self.labels.to_numpy()[kept]
+            table["peak_time"] = peak_times(values, self.data.columns, labels)
+            table["trough_time"] = peak_times(-values, self.data.columns, labels)
         return table
 
     def to_frame(self) -> pd.DataFrame:
@@ -94,53 +97,51 @@ class Clustering(GeneResult):
         )
 
     def gene_groups(self) -> pd.Series:
-        return (
-            self.labels
-            if self.data is None
-            else self.labels[self.data.notna().any(axis=1).to_numpy()]
-        )
+        is_known = True if self.data is None else self.data.notna().any(axis=1).to_numpy()
+        return self.labels[is_known & ~self.labels.index.isin(self.untested)]
 
     def __repr__(self) -> str:
         sizes = self.sizes
         return f"Clustering({sizes.sum()} {kind_of(self.labels.index)} in {len(sizes)} clusters)"
 
 
-def _changing(courses: list[TimeCourse], fewest: int) -> tuple[set[str] | None, list[Note]]:
+def _changing(
+    ids: list[str], courses: list[TimeCourse], fewest: int
+) -> tuple[Indices, list[str], list[Note]]:
     try:
-        tables = [changes(course) for course in courses]
+        least = pd.concat([changes(course)["qvalue"] for course in courses], axis=1).min(axis=1)
     except ValueError as reason:
-        return None, [
-            Note(
-                f"clustered all genes, since they cannot be tested for change: {reason}", "untested"
-            )
-        ]
-    found = {gene for table in tables for gene in table.index[table["qvalue"] < FDR / len(tables)]}
+        text = f"clustered all genes, since they cannot be tested for change: {reason}"
+        return np.arange(len(ids)), [], [Note(text, "untested")]
+    qvalues, notes = least.reindex(ids).to_numpy() * len(courses), []
+    found, tested = np.flatnonzero(qvalues < FDR), np.flatnonzero(~np.isnan(qvalues))
+    untested = [ids[row] for row in np.flatnonzero(np.isnan(qvalues))]
+    if untested:
+        text = f"left out {len(untested):,} genes that have too few reads or values to be tested"
+        notes.append(Note(text, "left_out", count=len(untested), reason="untested"))
     if len(found) < fewest:
         text = (
             f"only {len(found)} genes change at a false discovery rate of {FDR}, so all that "
             "could be tested were clustered"
         )
-        return {gene for table in tables for gene in table["pvalue"].dropna().index}, [
-            Note(text, "few_changing", "warning", genes=len(found))
-        ]
-    others = len(courses[0].genes) - len(found)
-    text = f"left out {others:,} genes that do not change at a false discovery rate of {FDR}"
-    return found, [Note(text, "left_out", count=others, reason="not changing")] if others else []
+        return tested, untested, [*notes, Note(text, "few_changing", "warning", genes=len(found))]
+    if others := len(tested) - len(found):
+        text = f"left out {others:,} genes that do not change at a false discovery rate of {FDR}"
+        notes.append(Note(text, "left_out", count=others, reason="not changing"))
+    return found, untested, notes
 
 
 def _chosen(
     rows: Rows, courses: list[TimeCourse], genes: Any, k: int | None
-) -> tuple[Indices, list[Note]]:
-    """The positions of the rows to cluster."""
+) -> tuple[Indices, list[str], list[Note]]:
+    """The positions of the rows to cluster, and the genes that could not be tested."""
     ids = as_gene_list(rows.ids)
     if isinstance(genes, str) and genes in ("all", "changing"):
-        is_tested = genes == "changing" and courses and len(ids) >= _FEWEST_TO_TEST
-        wanted, notes = (
-            _changing(courses, max(_FEWEST_CHANGING, 2 * k if isinstance(k, int) else 0))
-            if is_tested
-            else (None, [])
-        )
-        return np.flatnonzero([wanted is None or gene in wanted for gene in ids]), notes
+        if genes == "changing" and courses and len(ids) >= _FEWEST_TO_TEST:
+            return _changing(
+                ids, courses, max(_FEWEST_CHANGING, 2 * k if isinstance(k, int) else 0)
+            )
+        return np.arange(len(ids)), [], []
     listed = list(dict.fromkeys(as_gene_list(genes)))
     found = GeneIndex(ids).rows(listed)
     kept = np.unique(found[found != ABSENT])
@@ -152,7 +153,7 @@ def _chosen(
         f"clustered {len(kept):,} of the {len(listed):,} given genes, and left out the other "
         f"{len(ids) - len(kept):,} rows"
     )
-    return kept, [Note(text, "left_out", count=len(ids) - len(kept), reason="not listed")]
+    return kept, [], [Note(text, "left_out", count=len(ids) - len(kept), reason="not listed")]
 
 
 @recorded
@@ -199,7 +200,7 @@ def find_clusters(
     classes = None if labels is None else whole.classes(labels, X).iloc[kept]
 
     asked = "all" if top and isinstance(genes, str) else genes
-    chosen, left_out = _chosen(rows, courses_in(X, scale), asked, k)
+    chosen, untested, left_out = _chosen(rows, courses_in(X, scale), asked, k)
     members, memberships, seed = {}, None, as_seed(rng)
     with settings(threads=threads):
         for name in counted(metrics, "metrics", progress):
@@ -227,5 +228,13 @@ def find_clusters(
 
     members = {name: of_all_rows(own) for name, own in members.items()}
     return Clustering(
-        of_all_rows(found), members, classes, used, options, rows.to_frame(), shares, notes=notes
+        of_all_rows(found),
+        members,
+        classes,
+        used,
+        options,
+        rows.to_frame(),
+        shares,
+        untested,
+        notes=notes,
     )

@@ -30,8 +30,8 @@ if TYPE_CHECKING:
 
 class NeighborsTransformer(
     Stored,
-    ClassNamePrefixFeaturesOutMixin,
-    TransformerMixin,
+    ClassNamePrefixFeaturesOutMixin,  # type: ignore[misc]
+    TransformerMixin,  # type: ignore[misc]
     BaseEstimator,  # type: ignore[misc]
 ):
     """The sparse graph that estimators with `metric="precomputed"`, UMAP and scanpy take.

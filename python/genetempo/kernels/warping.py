@@ -91,7 +91,7 @@ def barycenter(
     centre = np.array(_first_centre(given) if init is None else as_floats(init, "init"), order="C")
     if centre.shape[:-1] != given[0].shape[:-1] or not centre.ndim:
         raise ValueError(f"init has shape {centre.shape}, and a series {given[0].shape}")
-    if "itakura" in options or "steps" in options:
+    if "steps" in options:
         for length, own in {own.shape[-1]: own for own in given}.items():
             if distance(centre, own, options) == np.inf:
                 raise ValueError(

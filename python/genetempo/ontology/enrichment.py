@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 Annotated = TypeVar("Annotated", bound=GeneResult)
 
 _ALIKE = 0.5
+BROAD = 500
+"""A term with more genes says little, and stands for others only if no narrower one does."""
 _MOST_COMPARED = 2000
 
 
@@ -53,16 +55,18 @@ def _shared_share(sets: GeneSets, rows: Indices) -> Floats:
 
 
 def _representatives(
-    rows: Indices, significant: int, similarity: Callable[[Indices], Floats]
+    rows: Indices, sizes: Indices, significant: int, similarity: Callable[[Indices], Floats]
 ) -> Indices:
     """`rows` are strongest first. Each significant one joins the first leader that is like it."""
     leaders, count = np.arange(len(rows)), min(significant, _MOST_COMPARED)
     if count > 1:
-        are_alike = similarity(rows[:count]) >= _ALIKE
+        turns = (sizes[:count] > BROAD).argsort(kind="stable")
+        are_alike = similarity(rows[turns]) >= _ALIKE
         for at in range(count):
-            leaders[at] = np.argmax(
-                are_alike[: at + 1, at] & (leaders[: at + 1] == np.arange(at + 1))
-            )
+            so_far = turns[: at + 1]
+            leaders[turns[at]] = so_far[
+                np.argmax(are_alike[: at + 1, at] & (leaders[so_far] == so_far))
+            ]
     return rows[leaders]
 
 
@@ -89,7 +93,7 @@ def _table(
         pvalue=pvalues,
         qvalue=qvalues,
         representative=sets.table.index[
-            _representatives(rows, int((qvalues < FDR).sum()), similarity)
+            _representatives(rows, sizes[rows], int((qvalues < FDR).sum()), similarity)
         ],
     )
 

@@ -13,6 +13,7 @@ from genetempo.report import cluster_plots as plots, references, style
 from genetempo.report.distances_page import GAPS, distance_picture
 from genetempo.report.gene_search import Trace, gene_search
 from genetempo.report.page import Page, Picture, Section, picture
+from genetempo.stats.fdr import FDR
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -134,9 +135,41 @@ def _pictures(result: Clustering) -> Iterator[Picture]:
         )
     caption = f"The choice of the number of clusters, by {metric}."
     if first.attrs.get("separations"):
-        yield picture(caption, plots.separations, first)
+        yield picture(f"{caption} The largest above the band is taken.", plots.separations, first)
     elif len(first.attrs.get("silhouettes", ())) > 1:
         yield picture(caption, plots.silhouettes, first)
+
+
+def _methods(result: Clustering) -> str:
+    attrs, codes = next(iter(result.members.values())).attrs, {note.code for note in result.notes}
+    reasons = {note.numbers.get("reason") for note in result.notes}
+    procedure = _PROCEDURES.get(result.method, f"{result.method} linkage")
+    parts = []
+    if "not changing" in reasons:
+        parts.append(
+            "Genes were kept if a moderated F test found them to change, at a false discovery "
+            f"rate of {FDR}."
+        )
+    if "centred" in codes:
+        parts.append("Each gene was centred on its mean.")
+    parts.append(
+        f"The {kind_of(result.labels.index)} were clustered by {procedure} on their distances by "
+        f"{' and by '.join(result.members)}."
+    )
+    if result.method not in ("kmeans", "fuzzy"):
+        parts.append(GAPS)
+    if "fuzzifier" in attrs:
+        parts.append(f"The fuzzifier was {attrs['fuzzifier']:.3g}.")
+    if "separations" in attrs:
+        parts.append(
+            "The number of clusters was the largest at which the nearest two were further apart "
+            "than in simulations of one shape with noise."
+        )
+    elif len(attrs.get("silhouettes", ())) > 1:
+        parts.append("The number of clusters was that of the best mean silhouette.")
+    if result.enrichment is not None:
+        parts.append("Terms were tested by the hypergeometric test, with q-values in each cluster.")
+    return " ".join(parts)
 
 
 def cluster_page(result: Clustering) -> Page:
@@ -144,12 +177,7 @@ def cluster_page(result: Clustering) -> Page:
     if result.classes is not None:
         by_class = pd.crosstab(result.labels.to_numpy(), result.classes.to_numpy())
         table = table.join(by_class, rsuffix=" (class)")
-    procedure = _PROCEDURES.get(result.method, f"{result.method} linkage")
-    methods = (
-        f"The {kind_of(result.labels.index)} were clustered by {procedure} on their distances by "
-        f"{' and by '.join(result.members)}. {GAPS}"
-    )
-    cited = [references.SEPARATION]
+    methods, cited = _methods(result), []
     if len(result.members) > 1:
         methods += (
             " The partitions were combined by cutting the graph between objects and clusters "

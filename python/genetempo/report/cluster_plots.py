@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
+from genetempo.clustering.centres import FURTHER_APART
 from genetempo.clustering.profiles import conditions_of
 from genetempo.data.summaries import group_means, thinned, zscore
 from genetempo.preprocess.rows import Rows
@@ -107,7 +108,9 @@ def separations(labels: pd.Series, *, ax: Axes | None = None) -> Axes:
     ax, found = style.axes(ax), labels.attrs["separations"]
     own, noise = np.transpose(list(found.values()))
     ax.plot(list(found), own, marker="o", color=style.PALETTE[0], label="the data")
-    ax.plot(list(found), noise, color="0.5", ls="dashed", label="one shape with noise")
+    ax.fill_between(
+        list(found), noise, FURTHER_APART * noise, color="0.85", label="one shape with noise"
+    )
     ax.axvline(labels.attrs["k"], color=style.INK, ls="dotted")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(

@@ -7,6 +7,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from genetempo.results.result import GeneResult
 from genetempo.stats.fdr import FDR
 
@@ -31,10 +33,12 @@ _PAGES = {
 
 
 def _terms(enrichment: pd.DataFrame) -> Section:
+    from genetempo.ontology.enrichment import BROAD
     from genetempo.report.page import Section
 
     clear = enrichment[enrichment["qvalue"] < FDR]
     leading = clear[clear["representative"] == clear.index]
+    leading = leading.iloc[np.lexsort((leading["size"] > BROAD, leading["cluster"].factorize()[0]))]
     groups = enrichment["cluster"].nunique()
     shown = leading.groupby("cluster").head(
         _TERMS_PER_CLUSTER if groups > 1 else _TERMS_OF_ONE_LIST
