@@ -163,3 +163,13 @@ def test_what_has_no_answer_is_refused():
         gt.barycenter([[[1, 2, 3], [np.nan] * 3]] * 2)
     with pytest.raises(ValueError, match="path"):
         gt.barycenter([[1, 2, 3], [1] * 12], steps="symmetricP2")
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "abs_pearson"])
+@pytest.mark.parametrize("columns", [41, 600])
+def test_many_doubles_are_packed_to_the_same_bits(metric, columns, simd_levels):
+    X = table(0, 523, columns)
+    X[::50, 3] = np.nan
+    for _ in simd_levels():
+        in_parts = np.vstack([gt.cdist(part, X, metric) for part in np.array_split(X, 2)])
+        assert_array_equal(gt.pdist(X, metric), in_parts[np.triu_indices(len(X), 1)])

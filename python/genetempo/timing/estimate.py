@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 from scipy import special
 
-from genetempo.data.summaries import unit_rows
+from genetempo.data.summaries import thinned, unit_rows
 from genetempo.timing.time_map import Curves, Map, components, cubic, likeness, refine, search
 
 if TYPE_CHECKING:
@@ -143,7 +143,7 @@ def _left_out(scores: Floats) -> Floats:
 
 def estimate(a: Side, b: Side, middle: float, longest_lag: float) -> Estimate:
     sides = [
-        Side(own.times, own.cultures[:, :: -(-own.cultures.shape[1] // _MOST_FITTED_GENES)])
+        Side(own.times, own.cultures[:, thinned(own.cultures.shape[1], _MOST_FITTED_GENES)])
         for own in (a, b)
     ]
     means, step = [own.cultures.mean(axis=0) for own in sides], min(a.step, b.step)

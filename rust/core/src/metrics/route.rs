@@ -14,6 +14,8 @@ use crate::simd::dispatch;
 /// Shorter rows of doubles spend more time on their results than on their sums.
 const FEWEST_POINTS_TO_PACK: usize = 40;
 const FEWEST_ROWS_TO_PACK: usize = 8;
+/// With fewer, packing doubles takes longer than it saves.
+const FEWEST_DOUBLE_ROWS_TO_PACK: usize = 512;
 const FEWEST_ROWS_TO_STREAM: usize = 1024;
 
 /// What is summed over the features of two rows.
@@ -119,7 +121,10 @@ impl Way {
             self.with(job, &OneRow { general, sum, points })
         } else if fills_panels && options.single {
             self.with(job, &Packed::<f32> { general, sum, points, precision: PhantomData })
-        } else if fills_panels && points >= FEWEST_POINTS_TO_PACK {
+        } else if fills_panels
+            && points >= FEWEST_POINTS_TO_PACK
+            && rows.min(columns) >= FEWEST_DOUBLE_ROWS_TO_PACK
+        {
             self.with(job, &Packed::<f64> { general, sum, points, precision: PhantomData })
         } else {
             self.with(job, general)
