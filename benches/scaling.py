@@ -30,7 +30,10 @@ WORKFLOWS = {
         1000,
         lambda n, _: partial(gt.rank_metrics, normal(40, n), labels=np.arange(40) % 3, repeats=1),
     ),
-    "cluster, genes": (1000, lambda n, _: partial(gt.cluster, normal(n, 18))),
+    "cluster, genes": (
+        6000,
+        lambda n, _: partial(gt.cluster, gt.simulate.cell_cycle(1, n).courses[0]),
+    ),
     "neighbors, profiles": (10_000, lambda n, _: partial(gt.neighbors, normal(n, 18), 10)),
     "memmap, profiles": (7000, lambda n, folder: partial(on_disk, normal(n, 18), folder)),
 }
