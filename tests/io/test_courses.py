@@ -249,7 +249,7 @@ def test_rna_seq_counts(data):
         ("time,TIC,AGE\n0,-1.5,0.5\n10,2.5,1.5\n20,1,2", [0, 10, 20], ("TIC", "AGE")),
         ("gene,time,value\na,0,-1\n   \na,15,2", [0, 15], ("a",)),
         (",wt,wt,wt\n,0 min,5 min,9 min\na,-1,2,3\nb,1,2,3", [0, 5, 9], ("a", "b")),
-        ("gene,control_1,control_2,5min,9min,20min\na,-1,2,3,4,5", [5, 9, 20], ("a",)),
+        ("gene,pool_1,pool_2,5min,9min,20min\na,-1,2,3,4,5", [5, 9, 20], ("a",)),
     ],
 )
 def test_names_that_look_like_something_else(tmp_path, text, times, genes):

@@ -28,6 +28,8 @@ REFUSED = {
     "25_0,25_10,37_0,37_10": "two readings",
     "D1_0h,D1_6h,D2_0h,D2_6h": "a day or a donor",
     "0-2h,2-4h,4-6h": "ranges of time",
+    "ctrl,1h,2h,4h": "could be time 0",
+    "Untreated_1,Untreated_2,1h_1,1h_2,2h_1,2h_2": "could be time 0",
     "ctrl_0h,drug_2h,drug_4h": "'ctrl_0h' is not a time of any course",
     "3m,6m,12m": "minutes or months",
     "Day-7,Day-3,Day-1": "a minus or a separator",
@@ -69,3 +71,8 @@ def test_labels_on_two_clocks_are_refused(tmp_path, labels):
     (tmp_path / "x.csv").write_text(f"gene,{labels}\ng" + ",1.5" * len(labels.split(",")))
     with pytest.raises(ValueError, match="two clocks"):
         gt.read_experiments(tmp_path / "x.csv")
+
+
+def test_r_beside_s_names_a_line_and_no_replicate():
+    design = interpret([f"{line}_{t}h" for line in ("R1", "R2", "S1", "S2") for t in (0, 2)], None)
+    assert {sample.experiment for sample in design.samples.values()} == {"R1", "R2", "S1", "S2"}

@@ -132,6 +132,12 @@ class TimeCourse(Stored):
             **described,
         )
 
+    def _described(self, **changes: str | tuple[Note, ...]) -> Self:
+        """With another `name` or `notes`, and without checking the values again."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), **changes)
+        return twin
+
     def _with(self, measured: Measurements, *notes: Note, genes: Any = None) -> Self:
         kept = list(self.notes)
         if len(measured.times) != len(self._measured.times):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import lzma
 import zipfile
 import zlib
+from codecs import BOM_UTF8
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 MOST_BYTES = 2_000_000_000
 MOST_CELLS = 500_000_000
 _CHUNK_BYTES = 1 << 24
+_TELLING_BYTES = 1 << 16
 _PACKINGS: dict[str, Literal["gzip", "bz2", "xz", "zip"]] = {
     ".gz": "gzip",
     ".bz2": "bz2",
@@ -72,29 +74,31 @@ def read_bytes(path: Source) -> bytes:
     return b"".join(chunks)
 
 
-def decode(raw: bytes, encoding: str | None = None) -> tuple[str, str]:
-    """The text, and its encoding: the given one, else UTF-8, UTF-16, UTF-32 or Windows-1252."""
+def as_utf8(raw: bytes, encoding: str | None = None) -> tuple[bytes, str]:
+    """The text in UTF-8, and its own encoding: as given, else UTF-8, -16, -32 or Windows-1252."""
     import chardet
 
+    # The rest of a file without high bytes says nothing that its start does not.
+    telling = _TELLING_BYTES if raw.isascii() else len(raw) + 1
     found = (
-        encoding
-        or chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)["encoding"]
+        encoding or chardet.detect(raw, max_bytes=telling, include_encodings=_ENCODINGS)["encoding"]
     )
     try:
-        text = raw.decode(found or "utf-8")
+        is_ready = found == "ascii" and not encoding
+        text = raw if is_ready else raw.decode(found or "utf-8").encode(errors="replace")
     except LookupError:
         raise ValueError(f"there is no encoding {encoding!r}") from None
     except UnicodeError as error:
         raise ValueError(
             f"not text in {found or 'a known encoding'}; state it with encoding="
         ) from error
-    if "\0" in text:
+    if b"\0" in text:
         raise ValueError("not a text file; save it as UTF-8, or name it .gz or .xlsx if it is one")
-    return text.removeprefix("\N{BYTE ORDER MARK}"), found or "utf-8"
+    return text.removeprefix(BOM_UTF8), found or "utf-8"
 
 
 def read_text(path: Source) -> str:
-    return decode(read_bytes(path))[0]
+    return as_utf8(read_bytes(path))[0].decode()
 
 
 @contextmanager

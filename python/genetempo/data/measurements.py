@@ -11,18 +11,26 @@ import numpy as np
 
 from genetempo.data.scale import LOG_SCALES, LogScale, log_offset, size_factors
 from genetempo.data.summaries import column_means
+from genetempo.kernels.settings import thread_count
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     import pandas as pd
 
     from genetempo._typing import Floats, Indices, Scale
 
 
 _ROWS_AT_ONCE = 128
+_CELLS_WORTH_THREADS = 1 << 20
 
 
 class _Sealed(np.ndarray):
     """Marks the memory behind a course."""
+
+    def sealed(self) -> Floats:
+        self.flags.writeable = False
+        return self.view(np.ndarray)
 
 
 def frozen(array: Floats) -> Floats:
@@ -35,8 +43,27 @@ def frozen(array: Floats) -> Floats:
     step = max(len(array), 1) if array.flags.c_contiguous else _ROWS_AT_ONCE
     for start in range(0, len(array), step):
         copy[start : start + step] = array[start : start + step]
-    copy.flags.writeable = False
-    return copy.view(np.ndarray)
+    return copy.sealed()
+
+
+def frozen_columns(columns: Sequence[Floats]) -> Floats:
+    """These side by side, in a table that a course takes without copying it."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    table = _Sealed((len(columns[0]), len(columns)))
+    step = 16 * _ROWS_AT_ONCE
+    starts = range(0, len(table), step)
+
+    def fill(start: int) -> None:
+        table[start : start + step] = np.array([own[start : start + step] for own in columns]).T
+
+    # NumPy's copies release the GIL.
+    if table.size >= _CELLS_WORTH_THREADS and thread_count() > 1:
+        with ThreadPoolExecutor(thread_count()) as pool:
+            list(pool.map(fill, starts))
+    else:
+        list(map(fill, starts))
+    return table.sealed()
 
 
 def _numbered(times: Floats) -> tuple[str, ...]:

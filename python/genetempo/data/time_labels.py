@@ -43,6 +43,12 @@ _SAMPLE_WORD = re.compile(
     r"(^|.*[\W_])(s|sample|gsm|[sed]rr|p|pt|patient|array|lane|id|column)", re.IGNORECASE
 )
 
+_BASELINE = re.compile(
+    r"(?<![a-z])(co?nt?ro?l|ctr?l|ctr|con|base(line)?|basal|mock|naive|pre|before|vehicle|"
+    r"(un|non|pre)[ _-]?(treat|stim|infect|induc)[a-z]*)s?(?![a-z])",
+    re.IGNORECASE,
+)
+
 
 class Sample(NamedTuple):
     time: float
@@ -117,6 +123,15 @@ def _with_dots_as_gaps(labels: list[str]) -> list[str]:
     return [re.sub(r"(?<=[^\W\d_])(\d+)\.(?=\d)", r"\1_", label, count=1) for label in labels]
 
 
+def _is_r_a_name(labels: list[str]) -> bool:
+    """R1 is no replicate where S1 stands in its place, as with resistant and susceptible lines."""
+    letters = defaultdict(set)
+    for label in labels:
+        for lone in re.finditer(r"(?<![^\W_])[A-Za-z](?=\d\d?(?![^\W_]))", label):
+            letters[label[: lone.start()], label[lone.end() :]].add(lone[0].lower())
+    return any("r" in own and len(own) > 1 for own in letters.values())
+
+
 def look_numbered(times: Sequence[float], name: str) -> bool:
     """Whether these are samples counted off, as T1, T2, T3 or GSM85863, GSM85870 are."""
     numbers = sorted(set(times))
@@ -136,7 +151,8 @@ class _Header:
         self.spelled = list(map(as_label, spelled))
         self.unit = units.canonical(unit)
         labels = _without_dot_replicates(_without_paths(self.spelled))
-        labels, self.replicates = map(list, zip(*map(split_replicate, labels), strict=True))
+        marked = [(x, "") for x in labels] if _is_r_a_name(labels) else map(split_replicate, labels)
+        labels, self.replicates = map(list, zip(*marked, strict=True))
         self.labels = _with_dots_as_gaps(labels)
         self.spans = [find_spans(x) if len(x) <= _LONGEST_LABEL else [] for x in self.labels]
         self._demote_false_units()
@@ -245,12 +261,23 @@ class _Header:
                     f"is labelled {sample.experiment or 'like it'!r}. Rename it, or {_USE_A_SHEET}"
                 )
 
+    def _refuse_baseline(self, design: Design) -> None:
+        """A control without a time may be the start of a course that has no other."""
+        untimed = [x for column, x in enumerate(self.spelled) if column not in design.samples]
+        if (controls := list(filter(_BASELINE.search, untimed))) and not _starts_at_zero(design):
+            raise ValueError(
+                f"the columns {examples(controls)} could be time 0, or no part of the course; "
+                "give them the time 0, or leave them out, in the header or in a sample sheet "
+                "(samples=)"
+            )
+
     def check(self, design: Design, found: dict[int, Located]) -> None:
         """Refuses a reading that leaves part of a label unexplained."""
         times = defaultdict(list)
         for sample in design.samples.values():
             times[sample.experiment].append(sample.time)
         self._refuse_lone(design, times)
+        self._refuse_baseline(design)
         shown = examples([self.spelled[column] for column in design.samples], 4)
         places = [found[column] for column in design.samples]
         decimals = {

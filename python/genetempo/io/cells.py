@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 
     from genetempo.io.grid import Grid
 
-_BLOCK_BYTES = 1 << 22
+_BLOCK_BYTES = 1 << 21
 
 
 def _parse(
-    data: bytes, grid: Grid, width: int, text_columns: Collection[int]
+    data: bytes | memoryview, grid: Grid, width: int, text_columns: Collection[int]
 ) -> tuple[pa.Table, list[csv.InvalidRow]]:
     """The rows that have `width` cells, and the others."""
     others: list[csv.InvalidRow] = []
@@ -41,7 +41,7 @@ def _parse(
         ),
         csv.ParseOptions(
             delimiter=grid.text.separator,
-            newlines_in_values=b'"' in data,
+            newlines_in_values=grid.text.has_quotes,
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
@@ -94,17 +94,19 @@ def _evened(data: bytes, grid: Grid, width: int, uneven: list[csv.InvalidRow]) -
 
 def _read(grid: Grid, text_columns: Collection[int]) -> pa.Table:
     text = grid.text
-    data = text.content[grid.rows[0].start :].encode(errors="replace")
+    data: bytes | memoryview = memoryview(text.utf8)[grid.rows[0].start :]
     if text.separator == " ":
-        data = re.sub(rb'("[^"\n]*")|(?m:^) +| +(?=[ \r\n]|$)', rb"\1", data)
-    elif (padded := f'{text.separator} "'.encode()) in data[:100_000]:
-        data = data.replace(padded, padded.replace(b" ", b""))
+        data = re.sub(rb'("[^"\n]*")|(?m:^) +| +(?=[ \r\n]|$)', rb"\1", bytes(data))
+    elif (padded := f'{text.separator} "'.encode()) in bytes(data[:100_000]):
+        data = bytes(data).replace(padded, padded.replace(b" ", b""))
     widths = [len(row.cells) for row in grid.rows]
     width = max(len(grid.header), max(widths, key=widths.count))
     try:
         table, uneven = _parse(data, grid, width, text_columns)
         if uneven:
-            table, uneven = _parse(_evened(data, grid, width, uneven), grid, width, text_columns)
+            table, uneven = _parse(
+                _evened(bytes(data), grid, width, uneven), grid, width, text_columns
+            )
     except pa.ArrowInvalid as error:
         raise ValueError(f"not a table of text; a quotation mark may be open ({error})") from error
     if uneven:
@@ -127,13 +129,14 @@ def read_body(grid: Grid, text_columns: Collection[int]) -> pd.DataFrame:
     columns = map(_as_series, _read(grid, text_columns).columns)
     body = pd.DataFrame(dict(enumerate(columns)), copy=False)
     body.index = pd.RangeIndex(grid.rows[0].line, grid.rows[0].line + len(body))
-    if '"' in grid.text.content:
+    if grid.text.has_quotes:
         _refuse_swallowed_rows(body, grid)
     if body[0].isna().any():
         body = body[body.notna().any(axis=1)]
     if body[0].dtype == object:
-        firsts = body[0].fillna("").tolist()
-        suspects = body[[x == grid.header[0] != "" or x.startswith(("#", "```")) for x in firsts]]
+        firsts = body[0].to_numpy(object, na_value="")
+        is_header = (firsts == grid.header[0]) & bool(grid.header[0])
+        suspects = body[is_header | np.isin(firsts.astype("U1"), ["#", "`"])]
         # A repeated header, or a comment. A row with values is a gene, such as Excel's #NAME?.
         is_other = (suspects[0] == grid.header[0]) | suspects.iloc[:, 1:].isna().all(axis=1)
         is_other |= suspects[0].str.match(r"#+\s").astype(bool)
@@ -155,5 +158,5 @@ def texts(column: pd.Series) -> list[str]:
     """Trimmed text, without the apostrophe that keeps a spreadsheet from seeing a formula."""
     if column.dtype.kind == "f":
         return ["" if np.isnan(cell) else f"{cell:.15g}" for cell in column.tolist()]
-    cells = column.to_numpy(object, na_value="").tolist()
-    return [without_apostrophe(str(cell).strip()) for cell in cells]
+    cells = map(str.strip, map(str, column.to_numpy(object, na_value="").tolist()))
+    return [without_apostrophe(cell) if "'" in cell else cell for cell in cells]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Unpack
@@ -90,7 +89,7 @@ def _courses(
             )
             note = reading_note(Path(source).name, table, summary(course), scale=course.scale)
             others = [own for own in course.notes if own.code != "replicates"]
-            yield with_offset(replace(course, notes=(note, *others)), table.offset)
+            yield with_offset(course._described(notes=(note, *others)), table.offset)
 
 
 def _sample_sheet(table: Table, plan: Plan | None, prefix: str) -> pd.DataFrame:
@@ -281,4 +280,4 @@ def read(
         raise ValueError(
             f"{_shown(path)}: holds several experiments ({shown}); use read_experiments"
         )
-    return replace(*courses.values(), name=_name_of(path))
+    return next(iter(courses.values()))._described(name=_name_of(path))

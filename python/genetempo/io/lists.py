@@ -54,7 +54,7 @@ def read_ids(path: Source) -> pd.DataFrame | Annotations:
     """A GAF file, or a table of old and new ids. Its header, if it has one, names no gene."""
     with naming(path):
         text = first_text(path)
-        if suffix(path) != ".gaf" and not text.content.startswith("!"):
+        if suffix(path) != ".gaf" and not text.opening.startswith("!"):
             rows = [list(map(without_apostrophe, row)) for row in text.all_rows() if len(row) > 1]
             return pd.DataFrame(rows).replace("", None).dropna(axis=1, how="all")
     return read_gaf(path)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from genetempo.data.measurements import frozen_columns
 from genetempo.io.headings import MISSING, is_number
 from genetempo.io.text import DECIMAL_COMMA
 
@@ -82,13 +83,13 @@ def numbers(
     body: pd.DataFrame, positions: Sequence[int], grid: Grid, place: Callable[[int, int], str]
 ) -> Floats:
     """These columns as floats. `place` describes a cell, given its row and place among them."""
-    values = np.empty((len(positions), len(body))).T
-    spelled = {}
-    for at, column in enumerate(body[position] for position in positions):
-        is_plain = column.dtype.kind in "iuf"
-        values[:, at] = column.to_numpy() if is_plain else np.nan
-        if not is_plain:
-            spelled[at] = column.reset_index(drop=True)
+    columns = [body[position] for position in positions]
+    spelled = {
+        at: column.reset_index(drop=True)
+        for at, column in enumerate(columns)
+        if column.dtype.kind not in "iuf"
+    }
+    plain = [np.empty(0) if at in spelled else own.to_numpy() for at, own in enumerate(columns)]
     if spelled:
         # All columns are judged together, since one cell can settle what a comma means.
         cells = _cleaned(pd.concat(spelled))
@@ -103,9 +104,14 @@ def numbers(
                     'decimal one, with decimal="." or decimal=","'
                 )
             raise ValueError(f"{place(row, column)}: {cell!r} {problem}")
-        values[parsed.index.get_level_values(1), parsed.index.get_level_values(0)] = parsed
+        mended = np.full((len(spelled), len(body)), np.nan)
+        owners, rows = (parsed.index.get_level_values(level) for level in (0, 1))
+        mended[np.searchsorted(list(spelled), owners), rows] = parsed
+        for at, own in zip(spelled, mended, strict=True):
+            plain[at] = own
+    values = frozen_columns(plain)
     _refuse_thousands_points(values, grid)
-    if np.isinf(values).any():
+    if any(np.isinf(own).any() for own in plain):
         row, column = np.argwhere(np.isinf(values))[0]
         raise ValueError(f"{place(row, column)}: the value is infinite; leave the cell empty")
     return values

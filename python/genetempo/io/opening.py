@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, get_args
 
 from genetempo._typing import Format, ReadOptions
-from genetempo.data.files import decode, naming, read_bytes, stem, suffix
+from genetempo.data.files import as_utf8, naming, read_bytes, stem, suffix
 from genetempo.data.time_labels import without_file_ending
 from genetempo.io.formats import (
     by_sample,
@@ -70,19 +70,22 @@ def open_texts(path: Source, options: ReadOptions) -> dict[str, Text | None]:
     stated = options.get("format")
     own: ReadOptions = {**options, "sep": "\t"}
     if stated == "parquet" or (raw.startswith(b"PAR1") and raw.endswith(b"PAR1")):
-        return {stem(path): Text(parquet.as_text(raw), own)}
+        return {stem(path): Text(parquet.as_text(raw).encode(), own)}
     # Many a file named .xls is text.
     is_text = suffix(path) == ".xls" and b"\t" in raw[:200] and b"\0" not in raw[:200]
     if stated == "xlsx" or (suffix(path) in _WORKBOOKS and not is_text):
         sheets = workbook.sheets(raw)
-        return {name: None if text is None else Text(text, own) for name, text in sheets.items()}
-    content, encoding = decode(raw, options.get("encoding"))
+        return {
+            name: None if text is None else Text(text.encode(), own)
+            for name, text in sheets.items()
+        }
+    content, encoding = as_utf8(raw, options.get("encoding"))
     separator = options.get("sep") or {"csv": ",", "tsv": "\t"}.get(stated or "")
     # Excel's way to state the separator.
-    if declared := re.match(r'"?sep=(.)"?\r?\n', content):
+    if declared := re.match(rb'"?sep=(.)"?\r?\n', content):
         return {
             stem(path): Text(
-                content[declared.end() :], {**options, "sep": declared[1]}, encoding, 2
+                content[declared.end() :], {**options, "sep": declared[1].decode()}, encoding, 2
             )
         }
     return {stem(path): Text(content, {**options, "sep": separator}, encoding)}
@@ -91,7 +94,7 @@ def open_texts(path: Source, options: ReadOptions) -> dict[str, Text | None]:
 def first_text(path: Source) -> Text:
     """The text of a list or a sample sheet."""
     texts = filter(None, open_texts(path, {}).values())
-    if (text := next((text for text in texts if text.content.strip()), None)) is None:
+    if (text := next((text for text in texts if text.utf8.strip()), None)) is None:
         raise NoTableError("the file is empty")
     return text
 
@@ -128,7 +131,7 @@ def _file_tables(path: Path, options: ReadOptions) -> dict[str, Table]:
             try:
                 if text is None:
                     skipped[name] = "which is hidden"
-                elif text.content.strip():
+                elif text.utf8.strip():
                     tables[name] = _parse(text, "")
             except NoTableError as error:
                 skipped[name] = f"where {error}".split(";")[0]

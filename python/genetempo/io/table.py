@@ -25,10 +25,11 @@ if TYPE_CHECKING:
 
 TOTAL = re.compile(r"(grand )?totals?|sum|mean|average", re.IGNORECASE)
 # What STAR and HTSeq count that is no gene. Tables merged from their files keep these rows.
-_COUNTER_SUMMARY = re.compile(
-    r"N_(unmapped|multimapping|noFeature|ambiguous)"
-    r"|(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
-)
+_COUNTER_SUMMARIES = {"N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"} | {
+    prefix + name
+    for name in ("no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique")
+    for prefix in ("", "__")
+}
 
 
 @dataclass
@@ -111,14 +112,14 @@ def genes_by_samples(
 def without_stray_rows(table: Table) -> Table:
     """Drops rows that have no id, totals at the foot, and read counters' summaries."""
     genes = table.genes
-    keep = np.array([bool(gene) for gene in genes], bool)
+    keep = np.fromiter(map(bool, genes), bool, len(genes))
     if not keep.any():
         raise ValueError("no row has a gene id")
     if unnamed := np.sum(~np.isnan(table.values[~keep]).all(axis=1)):
         text = f"dropped {unnamed} rows that have values but no gene id"
         table.notes.append(Note(text, "rows_dropped", rows=unnamed))
     # Sorting a merged table can put a counter's rows anywhere.
-    summaries = list(compress(range(len(genes)), map(_COUNTER_SUMMARY.fullmatch, genes)))
+    summaries = [at for at, gene in enumerate(genes) if gene in _COUNTER_SUMMARIES]
     summaries += [
         at for at in range(max(len(genes) - 6, 1), len(genes)) if TOTAL.fullmatch(genes[at])
     ]

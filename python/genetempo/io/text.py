@@ -14,11 +14,12 @@ if TYPE_CHECKING:
     from genetempo._typing import ReadOptions
 
 DECIMAL_COMMA = re.compile(r"[-+]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+)|[-+]?\d+,\d+[eE][-+]?\d+")
-_LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|$)")
+_LINE = re.compile(rb"([^\r\n]*)(?:\r\n|\r|\n|$)")
 _FILLER = ' \t,;"\N{NO-BREAK SPACE}'
 _MOST_LINES_EXAMINED = 200
-# Past this many characters, a dozen lines are enough.
+# Past this many bytes, a dozen lines are enough.
 _AMPLE_TEXT = 500_000
+_OPENING_BYTES = 10_000
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -26,10 +27,16 @@ class NoTableError(ValueError):
     """The text holds nothing like a table."""
 
 
+class _Line(NamedTuple):
+    number: int
+    start: int
+    text: str
+
+
 class Row(NamedTuple):
     line: int
     start: int
-    """The offset of the line in the text."""
+    """The offset of the line in `Text.utf8`."""
     cells: list[str]
 
 
@@ -43,19 +50,32 @@ def split(line: str, separator: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Text:
-    content: str
+    utf8: bytes
     options: ReadOptions
     encoding: str | None = None
     """None if the text was made from a workbook or a Parquet file."""
     first_line: int = 1
 
     @cached_property
-    def _lines(self) -> list[tuple[int, re.Match[str]]]:
+    def content(self) -> str:
+        return self.utf8.decode()
+
+    @cached_property
+    def has_quotes(self) -> bool:
+        return b'"' in self.utf8
+
+    @property
+    def opening(self) -> str:
+        """Enough to tell the format by, without decoding a large table."""
+        return self.utf8[:_OPENING_BYTES].decode(errors="ignore")
+
+    @cached_property
+    def _lines(self) -> list[_Line]:
         lines = []
-        for number, line in enumerate(_LINE.finditer(self.content), self.first_line):
-            if line[1].strip(_FILLER):
-                lines.append((number, line))
-            if len(lines) >= (12 if line.end() > _AMPLE_TEXT else _MOST_LINES_EXAMINED):
+        for number, found in enumerate(_LINE.finditer(self.utf8), self.first_line):
+            if (line := found[1].decode()).strip(_FILLER):
+                lines.append(_Line(number, found.start(), line))
+            if len(lines) >= (12 if found.end() > _AMPLE_TEXT else _MOST_LINES_EXAMINED):
                 break
         if not lines:
             raise NoTableError("the file is empty")
@@ -68,7 +88,7 @@ class Text:
             if len(given := _SEPARATORS.get(given, given)) != 1 or not given.isascii():
                 raise ValueError(f"sep must be one character, such as ; or tab, not {given!r}")
             return given
-        lines = [line[1][:500] for _, line in self._lines[-20:]]
+        lines = [line.text[:500] for line in self._lines[-20:]]
 
         def merit(separator: str) -> tuple[int, int]:
             rows = [row for line in lines if len(row := split(line, separator)) > 1]
@@ -80,7 +100,7 @@ class Text:
     @cached_property
     def rows(self) -> list[Row]:
         """The first that are not empty."""
-        return [Row(n, line.start(), split(line[1], self.separator)) for n, line in self._lines]
+        return [Row(n, start, split(line, self.separator)) for n, start, line in self._lines]
 
     @cached_property
     def decimal(self) -> str:

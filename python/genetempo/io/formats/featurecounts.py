@@ -23,15 +23,13 @@ def _header_position(text: Text) -> int | None:
 def matches(text: Text) -> bool:
     # Its lists of exons have more semicolons than the table has tabs.
     return (
-        _header_position(
-            replace(text, options={"sep": "\t"}) if "\t" in text.content[:9999] else text
-        )
+        _header_position(replace(text, options={"sep": "\t"}) if "\t" in text.opening else text)
         is not None
     )
 
 
 def read(text: Text) -> Table:
-    if "\t" in text.content[:9999]:
+    if "\t" in text.opening:
         text = replace(text, options={**text.options, "sep": "\t"})
     if (position := _header_position(text)) is None:
         raise ValueError(

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def matches(text: Text) -> bool:
-    return text.content.lstrip(' "').startswith(("#1.2", "#1.3"))
+    return text.opening.lstrip(' "').startswith(("#1.2", "#1.3"))
 
 
 def read(text: Text) -> Table:

@@ -35,7 +35,7 @@ def table_between(text: Text, kind: str) -> tuple[str, Grid]:
         raise ValueError(NO_TABLE)
     preamble = content[: begin.end()]
     first_line = text.first_line + preamble.count("\n")
-    inner = replace(text, content=content[begin.end() : end.start()], first_line=first_line)
+    inner = replace(text, utf8=content[begin.end() : end.start()].encode(), first_line=first_line)
     return preamble, Grid.at(inner, 0)
 
 

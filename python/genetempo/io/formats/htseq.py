@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def matches(text: Text) -> bool:
     """With `--with-header` it is an ordinary table."""
-    if not re.search(r"^(__)?alignment_not_unique\t", text.content[-5000:], re.MULTILINE):
+    if not re.search(rb"^(__)?alignment_not_unique\t", text.utf8[-5000:], re.MULTILINE):
         return False
     first = text.rows[0].cells
     is_header = not first[0] or first[0].lower() in ("gene", "id", "gene_id", "geneid")

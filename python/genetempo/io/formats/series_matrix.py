@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def matches(text: Text) -> bool:
-    return bool(re.match(r'\s*"?!(series|sample)_', text.content, re.IGNORECASE))
+    return bool(re.match(r'\s*"?!(series|sample)_', text.opening, re.IGNORECASE))
 
 
 def read(text: Text) -> Table:

@@ -20,7 +20,7 @@ _TITLE = re.compile(r"^#(\w+) = Value for \1: (.*?)(?:; src:.*)?\s*$", re.MULTIL
 
 
 def matches(text: Text) -> bool:
-    return bool(re.match(r"\s*\^(DATABASE|DATASET|SERIES|PLATFORM|SAMPLE)\b", text.content))
+    return bool(re.match(r"\s*\^(DATABASE|DATASET|SERIES|PLATFORM|SAMPLE)\b", text.opening))
 
 
 def _dataset(text: Text) -> Table:
@@ -56,7 +56,7 @@ def _family(text: Text) -> Table:
     tables, attributes, titles = [], [], []
     for block in re.split(r"^(?=\^)", text.content, flags=re.MULTILINE):
         if entity := re.match(r"\^SAMPLE *= *(\S+)", block):
-            preamble, grid = table_between(replace(text, content=block), "sample")
+            preamble, grid = table_between(replace(text, utf8=block.encode()), "sample")
             column = position_of(
                 text.options.get("value_column") or "VALUE", grid.header, "value_column"
             )

@@ -22,7 +22,7 @@ _STRANDED, _UNSTRANDED = 0.8, 0.6
 
 
 def matches(text: Text) -> bool:
-    return text.content.startswith("N_unmapped") and len(text.rows[0].cells) == 1 + len(_STRANDS)
+    return text.opening.startswith("N_unmapped") and len(text.rows[0].cells) == 1 + len(_STRANDS)
 
 
 def _strand(counts: Table) -> int:
