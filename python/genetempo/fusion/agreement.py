@@ -16,6 +16,7 @@ import numpy as np
 from genetempo.data.summaries import thinned, unit_rows
 from genetempo.fusion.panel import same_times
 from genetempo.fusion.placement import place
+from genetempo.fusion.sizing import gains_of, sizes_of
 from genetempo.fusion.template import grid_of, view
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ class _Experiments:
     """The independent experiments. Each list has an entry for each."""
 
     scores: list[Floats]
+    sizes: Floats
     times: list[Floats]
     reliabilities: list[Floats]
     distances: Floats
@@ -51,8 +53,10 @@ class _Experiments:
             for other in np.flatnonzero(groups == groups[first]):
                 if other != first and same_times(times[other], times[first]):
                     scores[first] += scores[other] * np.sign(np.vdot(scores[first], scores[other]))
+        values = [prepared.values[first] for first in firsts]
         return cls(
             [scores[first] for first in firsts],
+            sizes_of(values, gains_of(values))[:, prepared.tested],
             [times[first] for first in firsts],
             [prepared.reliabilities[first][prepared.tested] for first in firsts],
             panel.distances[np.ix_(firsts, firsts)],
@@ -89,7 +93,11 @@ def _test_half(
 ) -> tuple[Floats, Floats]:
     """The tested genes' statistics, and those of their shuffles."""
     placement = place(
-        [own[anchors] for own in data.scores], data.times, data.distances, data.reference
+        [own[anchors] for own in data.scores],
+        data.sizes[:, anchors],
+        data.times,
+        data.distances,
+        data.reference,
     )
     grid = grid_of(placement.positions)
     views = [

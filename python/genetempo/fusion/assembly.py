@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from genetempo.data.course import TimeCourse
-from genetempo.data.summaries import zscore
 from genetempo.fusion.genes import fused_errors, peak_columns
 from genetempo.fusion.merge import correlations
 
@@ -31,10 +30,11 @@ def profiles_and_genes(
 ) -> tuple[dict[str, Any], Floats]:
     """The fields of a `Fusion`, and each experiment's agreement. `table` has the rows of
     `values`."""
-    scores = [zscore(own) for own in values]
+    scores = merge.scores(values)
     profiles, aligned, spread = merge.explain(scores)
     course = TimeCourse(profiles, merge.times, table.index, "fused", unit, "log_ratio")
-    deviations, shares = np.array([own.std(axis=1) for own in values]), merge.shares + 1e-9
+    pairs, shares = zip(values, scores, strict=True), merge.shares + 1e-9
+    deviations = np.array([own.std(axis=1) / score.std(axis=1).clip(1e-12) for own, score in pairs])
     sizes = (shares @ np.nan_to_num(deviations) / (shares @ np.isfinite(deviations)))[:, None]
     errors, fits = fused_errors(merge, scores, profiles, seed), correlations(aligned)
     genes = {

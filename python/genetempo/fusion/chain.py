@@ -44,6 +44,9 @@ class Chain:
     def outside(self) -> list[int]:
         return [0] * len(self.weights)
 
+    def scores(self, values: list[Floats]) -> list[Floats]:
+        return list(map(zscore, values))
+
     def apply(self, scores: list[Floats]) -> Floats:
         values, weights = np.hstack(scores), np.vstack(self.weights)
         fused: Floats = np.nan_to_num(values) @ weights / (np.isfinite(values) @ weights)

@@ -19,8 +19,8 @@ class Fused(NamedTuple):
 
 
 class Merge(Protocol):
-    """A fitted alignment. It takes z-scores, a matrix per experiment; a gene that an experiment
-    lacks is a row of NaN there."""
+    """A fitted alignment. It takes a matrix per experiment; a gene that an experiment lacks is a
+    row of NaN there."""
 
     @property
     def times(self) -> Floats: ...
@@ -43,6 +43,9 @@ class Merge(Protocol):
     @property
     def outside(self) -> list[int]:
         """How many of each experiment's time points lie past the ends of the fused axis."""
+
+    def scores(self, values: list[Floats]) -> list[Floats]:
+        """The logs in the SDs that `apply` and `explain` take."""
 
     def apply(self, scores: list[Floats]) -> Floats:
         """The fused profiles."""

@@ -25,7 +25,7 @@ SMOOTHNESS = 1.5
 """The steps over which a profile stays alike: people sample a few times per feature."""
 ODDNESS = 0.3
 """The share of the best evidence that it takes to prefer twice or half the reference's pace, or a
-start half its length away. It decides between the cycles of a periodic process."""
+start half its length from the expected one. It decides between the cycles of a periodic process."""
 STIFFNESS = 0.5
 """What stopping or doubling the pace for a step costs, as a share of a point's variance."""
 
@@ -145,7 +145,10 @@ class _Fit:
         fits &= ticks[-1] - ticks[0] <= 4 * max(self.length, _TICKS * len(elapsed))
         ticks, paces = ticks[:, fits], paces[fits]
         evidence = self._evidence(ticks)
-        oddness = np.abs([np.log2(paces), 2 * ticks[0] / self.length]).clip(max=1).sum(axis=0)
+        # A course is expected to start with the reference, or when its own times say.
+        stated = _ticks(self.clock, self.times[:1])
+        moves = 2 * np.minimum(np.abs(ticks[0]), np.abs(ticks[0] - stated)) / self.length
+        oddness = np.abs([np.log2(paces), moves]).clip(max=1).sum(axis=0)
         best = np.argmax(evidence - ODDNESS * oddness * evidence.max().clip(0.1))
         return ticks[:, best], float(paces[best])
 
@@ -181,9 +184,16 @@ class _Fit:
 
 
 def place(
-    scores: list[Floats], times: list[Floats], distances: Floats, reference: int
+    scores: list[Floats], sizes: Floats, times: list[Floats], distances: Floats, reference: int
 ) -> Placement:
-    """`scores` have no NaN. Experiments join the nearest first, and are then each fitted again."""
+    """Experiments join the nearest first, and are then each fitted again.
+
+    `scores` are z-scores without NaN, and `sizes` bring them to a common unit.
+    """
+    scores = [
+        own * (size / max(np.sqrt(np.mean(size**2)), 1e-150))[:, None]
+        for own, size in zip(scores, sizes, strict=True)
+    ]
     clock, consensus = Clock(times[reference]), _Consensus(len(scores[0]))
     ticks, weights = {reference: _ticks(clock, times[reference])}, np.full(len(scores), 2.0)
     consensus.add(scores[reference], ticks[reference], weights[reference])

@@ -50,6 +50,10 @@ class Prepared:
             np.nan_to_num(zscore(matrix[self.tested[rows]]), copy=False) for matrix in self.values
         ]
 
+    def of_genes(self, rows: Indices) -> list[Floats]:
+        """The values of these among the tested genes."""
+        return [matrix[self.tested[rows]] for matrix in self.values]
+
 
 def _without_empty_times(course: TimeCourse) -> TimeCourse:
     empty = np.isnan(course.values).all(axis=0)

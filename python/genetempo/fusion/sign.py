@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 _STRONG_SUSPICION, _WEAK_SUSPICION = 0.65, 0.9
 # Limits on the best sliding similarity with one side negated, over that as given.
 _CLEARS, _CONFIRMS = 0.87, 1.15
+# Fewer genes oppose each other by chance.
+_FEWEST_GENES = 10
 _TRIMS = (0, 0.1, 0.2, 0.3, 0.4, 0.5)
 
 
@@ -49,6 +51,8 @@ def find_inverted(
     scores: list[Floats], names: list[str], threads: int | None
 ) -> InvertedSignError | None:
     """`scores` are the z-scores of regulated genes, a matrix per experiment."""
+    if len(scores[0]) < _FEWEST_GENES:
+        return None
     upper = np.triu_indices(len(scores), 1)
     negated = cdist(scores, [-matrix for matrix in scores], "dtw", threads=threads)[upper]
     # The constant keeps exact copies, at distance 0, from dividing by it.

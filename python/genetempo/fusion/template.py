@@ -1,8 +1,9 @@
 """The default merge: the weighted mean of the placed experiments, less its noise.
 
-Z-scores are about the mean of an experiment's own window, so each gets a level per gene too. The
-mean is then smoothed by the data alone: each of its principal shapes is shrunk by the share of it
-that one experiment has and the others lack.
+Z-scores are about the mean of an experiment's own window, so each gets a level per gene too. They
+are in that window's SD as well, so the less of the axis it covers, the more it takes the common
+unit. The mean is then smoothed by the data alone: each of its principal shapes is shrunk by the
+share of it that one experiment has and the others lack.
 """
 
 from __future__ import annotations
@@ -13,13 +14,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from genetempo.data.summaries import zscore
 from genetempo.fusion.merge import Fused, nearest_chain
+from genetempo.fusion.placement import place
+from genetempo.fusion.sizing import gains_of, sizes_of
 from genetempo.stats.clock import interpolation
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from genetempo._typing import Floats, Indices, Mask
+    from genetempo.fusion.panel import Panel
     from genetempo.fusion.placement import Placement
 
 _POINTS_PER_STEP = 2
@@ -78,6 +83,7 @@ class Template:
     placement: Placement
     distances: list[Floats]
     weights: Floats
+    gains: Floats
     smoother: Floats | None = None
 
     @property
@@ -134,6 +140,11 @@ class Template:
             int(((at < first - 0.5) | (at > last + 0.5)).sum()) for at in self.placement.positions
         ]
 
+    def scores(self, values: list[Floats]) -> list[Floats]:
+        uncovered = 1 - self._reaches[:, self._kept].mean(axis=1, keepdims=True)
+        sizes = sizes_of(values, self.gains) ** uncovered
+        return [zscore(own) * size[:, None] for own, size in zip(values, sizes, strict=True)]
+
     def _sums(self, scores: list[Floats]) -> Floats:
         parts = zip(scores, self._views, self.weights, strict=True)
         return np.asarray(sum(np.nan_to_num(own) @ (weight * view) for own, view, weight in parts))
@@ -179,12 +190,13 @@ def _smoother(fused: Fused) -> Floats | None:
     return np.asarray(shapes * (_LEAST_KEPT + (1 - _LEAST_KEPT) * signal) @ shapes.T)
 
 
-def merge_template(
-    scores: list[Floats], placement: Placement, distances: Floats, groups: Indices
-) -> Template:
-    """`scores` have no NaN. The experiments of a group are not independent, and count once."""
+def merge_template(values: list[Floats], times: list[Floats], panel: Panel) -> Template:
+    """Fitted to these genes' logs. The experiments of one group count once."""
+    gains, groups = gains_of(values), panel.groups
+    scores = [np.nan_to_num(zscore(own)) for own in values]
+    placement = place(scores, sizes_of(values, gains), times, panel.distances, panel.reference)
     # An experiment that the others predict poorly may be different as well as noisy.
-    template = Template(
-        placement, [distances], np.sqrt(placement.weights / np.bincount(groups)[groups])
-    )
+    weights = np.sqrt(placement.weights / np.bincount(groups)[groups])
+    template = Template(placement, [panel.distances], weights, gains)
+    scores = list(map(np.nan_to_num, template.scores(values)))
     return replace(template, smoother=_smoother(template.explain(scores)))

@@ -19,7 +19,6 @@ from genetempo.fusion.chain import MOST_CHAINED, merge_chain
 from genetempo.fusion.evidence import weigh
 from genetempo.fusion.panel import Panel, declared_groups
 from genetempo.fusion.periods import resolve_periods
-from genetempo.fusion.placement import place
 from genetempo.fusion.preparation import prepare
 from genetempo.fusion.result import AllGenes, Fusion
 from genetempo.fusion.selection import Rule
@@ -246,18 +245,14 @@ def fuse(
         text = f"{inverted.finding}; kept as given"
         notes.append(Note(text, "inverted", "warning", experiments=inverted.names))
 
-    values = [matrix[prepared.tested[selected]] for matrix in prepared.values]
+    values = prepared.of_genes(np.flatnonzero(selected))
     merge: Merge
     if method == "chain":
         merge, clock = merge_chain(list(map(zscore, values)), prepared.times, threads), None
     else:
         guides = ranking[selected[ranking]][:_MOST_ANCHORS]
-        anchors = prepared.scores(guides if len(guides) >= _FEWEST_ANCHORS else ranking[:count])
-        placement = place(anchors, prepared.times, panel.distances, panel.reference)
-        merge, clock = (
-            merge_template(anchors, placement, panel.distances, panel.groups),
-            names[panel.reference],
-        )
+        anchors = prepared.of_genes(guides if len(guides) >= _FEWEST_ANCHORS else ranking[:count])
+        merge, clock = merge_template(anchors, prepared.times, panel), names[panel.reference]
     for name, outside in zip(names, merge.outside, strict=True):
         if outside:
             text = f"has {outside} of its times past the fused axis, where few others reach"
@@ -290,7 +285,7 @@ def fuse(
     maps = zip(names, merge.time_maps, prepared.times, strict=True)
 
     def fuse_rows(rows: Indices) -> Floats:
-        return merge.apply([zscore(matrix[rows]) for matrix in prepared.values])
+        return merge.apply(merge.scores([matrix[rows] for matrix in prepared.values]))
 
     return Fusion(
         **fields | {"genes": fields["genes"].loc[ranked]},
