@@ -20,6 +20,8 @@ from genetempo.fusion.sizing import gains_of, sizes_of
 from genetempo.fusion.template import grid_of, view
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from genetempo._typing import Floats, Indices
     from genetempo.fusion.panel import Panel
     from genetempo.fusion.preparation import Prepared
@@ -36,7 +38,9 @@ _CELLS_AT_ONCE = 2**16
 class _Experiments:
     """The independent experiments. Each list has an entry for each."""
 
-    scores: list[Floats]
+    prepared: Prepared
+    members: list[list[tuple[int, float]]]
+    """The experiments that are averaged into each, with their signs."""
     sizes: Floats
     times: list[Floats]
     reliabilities: list[Floats]
@@ -46,22 +50,32 @@ class _Experiments:
     @classmethod
     def of(cls, panel: Panel, prepared: Prepared) -> _Experiments:
         """One for each group: the mean of those that have its first member's times."""
-        groups, times, scores = panel.groups, prepared.times, prepared.scores(slice(None))
+        groups, times, anchors = panel.groups, prepared.times, panel.anchors
         firsts = np.unique(groups, return_index=True)[1]
         firsts[groups[panel.reference]] = panel.reference
-        for first in firsts:
-            for other in np.flatnonzero(groups == groups[first]):
-                if other != first and same_times(times[other], times[first]):
-                    scores[first] += scores[other] * np.sign(np.vdot(scores[first], scores[other]))
+        members = [
+            [
+                (int(other), np.copysign(1, np.vdot(anchors[first], anchors[other])))
+                for other in np.flatnonzero(groups == groups[first])
+                if same_times(times[other], times[first])
+            ]
+            for first in firsts
+        ]
         values = [prepared.values[first] for first in firsts]
         return cls(
-            [scores[first] for first in firsts],
+            prepared,
+            members,
             sizes_of(values, gains_of(values))[:, prepared.tested],
             [times[first] for first in firsts],
             [prepared.reliabilities[first][prepared.tested] for first in firsts],
             panel.distances[np.ix_(firsts, firsts)],
             int(groups[panel.reference]),
         )
+
+    def scores(self, genes: Indices | slice) -> Iterator[Floats]:
+        """One experiment at a time, since all of them at once would double a fusion's memory."""
+        for own in self.members:
+            yield np.sum([sign * self.prepared.score(at, genes) for at, sign in own], axis=0)
 
 
 def _whitener(noise: Floats) -> Floats:
@@ -93,7 +107,7 @@ def _test_half(
 ) -> tuple[Floats, Floats]:
     """The tested genes' statistics, and those of their shuffles."""
     placement = place(
-        [own[anchors] for own in data.scores],
+        list(data.scores(anchors)),
         data.sizes[:, anchors],
         data.times,
         data.distances,
@@ -105,19 +119,18 @@ def _test_half(
         for own, weight in zip(placement.positions, placement.weights, strict=True)
     ]
 
-    sampled = thinned(len(data.scores[0]), 2 * _MOST_NOISE_GENES)
-    total = sum(own[sampled] @ onto for own, onto in zip(data.scores, views, strict=True))
+    sampled = list(data.scores(thinned(len(data.prepared.tested), 2 * _MOST_NOISE_GENES)))
+    total = sum(own @ onto for own, onto in zip(sampled, views, strict=True))
     whiteners = []
-    for own, onto in zip(data.scores, views, strict=True):
-        seen = own[sampled] @ onto
+    for own, onto in zip(sampled, views, strict=True):
+        seen = own @ onto
         # Without agreement, a profile is as likely to oppose the others as to follow them.
-        whiteners.append(_whitener(own[sampled][np.einsum("gt,gt->g", seen, total - seen) < 0]))
+        whiteners.append(_whitener(own[np.einsum("gt,gt->g", seen, total - seen) < 0]))
 
     def whitened(genes: Indices) -> list[Floats]:
-        parts = zip(data.scores, whiteners, data.reliabilities, strict=True)
+        parts = zip(data.scores(genes), whiteners, data.reliabilities, strict=True)
         return [
-            unit_rows(own[genes] @ whitener) * weights[genes, None]
-            for own, whitener, weights in parts
+            unit_rows(own @ whitener) * weights[genes, None] for own, whitener, weights in parts
         ]
 
     placed = [own @ onto for own, onto in zip(whitened(anchors), views, strict=True)]

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from genetempo.fusion.merge import Merge
 
 _DRAWS = 199
+# The draws leave out the error of the placement, so a 95% interval takes the central 97% of them.
+_OUTER = 3
 _CELLS_AT_ONCE = 2**18
 
 
@@ -94,7 +96,7 @@ def _peak_smoother(profiles: Floats, is_cyclic: bool) -> Floats:
 def peak_columns(
     profiles: Floats, times: Floats, errors: Errors, period: float | None
 ) -> dict[str, Floats]:
-    """The time of each peak, and the central 95% of the peaks of the profile with errors added."""
+    """The time of each peak, and a 95% interval from the peaks of the profile with errors added."""
     draws = errors.draws
     if period:
         times, matrix = folding(times, period)
@@ -111,10 +113,9 @@ def peak_columns(
             - peaks[rows, None]
         )
         moves = (moves + length / 2) % length - length / 2 if period else moves
-        outer = (_DRAWS + 1) // 40
-        ends[:, rows] = np.sort(moves)[:, [outer - 1, -outer]].T
+        ends[:, rows] = np.sort(moves)[:, [_OUTER - 1, -_OUTER]].T
     # The samples are two points apart, and a peak between them may be off by part of that.
-    low, high = -np.hypot(ends[0].clip(max=0), 0.7), np.hypot(ends[1].clip(0), 0.7)
+    low, high = -np.hypot(ends[0].clip(max=0), 0.5), np.hypot(ends[1].clip(0), 0.5)
     if period:
         peaks %= length
         found = np.array([peaks, peaks + low, peaks + high]) * period / length

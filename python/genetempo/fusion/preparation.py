@@ -44,11 +44,12 @@ class Prepared:
     """A row for each gene that is not tested: an `experiment` that lacks it, and the `reason`."""
     notes: list[Note]
 
-    def scores(self, rows: Indices | slice) -> list[Floats]:
-        """The z-scores of these among the tested genes; 0 where an experiment lacks one."""
-        return [
-            np.nan_to_num(zscore(matrix[self.tested[rows]]), copy=False) for matrix in self.values
-        ]
+    def score(self, experiment: int, rows: Indices | slice) -> Floats:
+        """The z-scores of these among the tested genes; 0 where the experiment lacks one."""
+        return np.nan_to_num(zscore(self.values[experiment][self.tested[rows]]), copy=False)
+
+    def scores(self, rows: Indices) -> list[Floats]:
+        return [self.score(experiment, rows) for experiment in range(len(self.values))]
 
     def of_genes(self, rows: Indices) -> list[Floats]:
         """The values of these among the tested genes."""
