@@ -6,8 +6,8 @@ from sklearn.metrics import roc_auc_score
 import genetempo as gt
 import nulls
 import real
-from limma import Voom
 from measures import Measure, group, holds
+from r_peers import Voom
 
 TESTS = {
     "changes": (gt.changes, 1),

@@ -56,7 +56,12 @@ def timing_nulls(count=100):
             ("counts", [(6, 3), (12, 1), (24, 2)]) if as_counts else ("noise", nulls.SHAPES)
         )
         found = [
-            runs(count, times=times, cultures=cultures, as_counts=as_counts)
+            runs(
+                count * (1 + 2 * (as_counts and cultures == 1)),
+                times=times,
+                cultures=cultures,
+                as_counts=as_counts,
+            )
             for times, cultures in shapes
         ]
         for basis in ("replicates", "arrays"):
@@ -81,18 +86,18 @@ def timing_nulls(count=100):
 
 
 @group
-def timing_power(count=50):
+def timing_power(count=150):
     for times in (6, 12, 24):
         pairs, _ = runs(count, times=times, lag=20)
         yield Measure(f"{times} times: a lag of 20 detected", (pairs["earlier"] == "a").mean(), 0.9)
         yield Measure(f"{times} times: its mean estimate", pairs["lag"].mean(), 18, 22)
-        yield Measure(f"{times} times: its intervals that cover", covers(pairs, "lag", 20))
+        yield Measure(f"{times} times: its intervals that cover", covers(pairs, "lag", 20), 0.92)
         pairs, _ = runs(count, times=times, pace=1.5)
         yield Measure(
             f"{times} times: a pace of 1.5 detected", (pairs["faster"] == "a").mean(), 0.9
         )
         yield Measure(f"{times} times: its mean estimate", pairs["pace"].mean(), 1.35, 1.65)
-        yield Measure(f"{times} times: its intervals that cover", covers(pairs, "pace", 1.5))
+        yield Measure(f"{times} times: its intervals that cover", covers(pairs, "pace", 1.5), 0.92)
 
 
 def only_pair(*courses, **options):

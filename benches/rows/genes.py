@@ -6,7 +6,7 @@ import pandas as pd
 import genetempo as gt
 import real
 from harness import CORES, Contest, Rival, row
-from limma import Voom
+from r_peers import Jtk, Voom
 
 
 @row("genes", changes=(gt.changes, 1), differences=(gt.differences, 2))
@@ -59,5 +59,8 @@ def rhythms():
 
     return Contest(
         lambda: gt.rhythms(course, 24),
-        [Rival("cosinor with SciPy's permutations", with_scipy, None, 30)],
+        [
+            Rival("cosinor with SciPy's permutations", with_scipy, None, 30),
+            Rival("MetaCycle's JTK", Jtk(course).run, None, 100),
+        ],
     )

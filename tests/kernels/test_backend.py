@@ -173,3 +173,48 @@ def test_many_doubles_are_packed_to_the_same_bits(metric, columns, simd_levels):
     for _ in simd_levels():
         in_parts = np.vstack([gt.cdist(part, X, metric) for part in np.array_split(X, 2)])
         assert_array_equal(gt.pdist(X, metric), in_parts[np.triu_indices(len(X), 1)])
+
+
+def awkward_rows(kind, points):
+    rng = np.random.default_rng(points)
+    X = rng.normal(size=(130, points)).repeat(10, axis=0) + 0.3 * rng.normal(size=(1300, points))
+    X = rng.permutation(X)[:1291]
+    if kind == "far from zero":
+        X = 1e4 + X + rng.normal(0, 100, points)
+    elif kind == "all sizes":
+        X *= 10.0 ** rng.integers(-15, 16, (len(X), 1))
+    elif kind == "ties":
+        X = (X > 1.3).astype(float)
+        X[::7] = X[0]
+    elif kind == "gaps":
+        X[rng.random(X.shape) < 0.0005] = np.nan
+        X[3], X[700] = 1, np.nan
+    return X
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "pearson", "abs_spearman"])
+@pytest.mark.parametrize("kind", ["plain", "far from zero", "all sizes", "ties", "gaps"])
+@pytest.mark.parametrize(
+    ("points", "dtype"), [(17, np.float64), (40, np.float32), (203, np.float64)]
+)
+def test_screening_loses_no_pair(metric, kind, points, dtype, simd_levels):
+    X, options = awkward_rows(kind, points).astype(dtype), {"min_overlap": 3, "dtype": dtype}
+    matrix = np.nan_to_num(gt.cdist(X, X, metric, min_overlap=3), nan=np.inf)
+    rough = 1e-5 if dtype == np.float32 else 1e-12
+    close = {"rtol": rough, "atol": 0 if "euclidean" in metric else rough}
+    asked = np.sort(matrix[:140])[:, :5]
+    np.fill_diagonal(matrix, np.inf)
+    nearest = np.sort(matrix)[:, :5]
+    radius = np.median(nearest[:, -1])
+    margin = 2 * (rough * radius + close["atol"])
+    for _ in simd_levels():
+        found = gt.neighbors(X, 5, metric, **options)
+        assert_allclose(np.nan_to_num(found.distances, nan=np.inf), nearest, **close)
+        assert_allclose(np.take_along_axis(matrix, found.indices, axis=1), nearest, **close)
+        if kind == "ties" and "euclidean" in metric:
+            assert_array_equal(found.indices, matrix.argsort(kind="stable")[:, :5])
+        distances = gt.neighbors(X, 5, metric, queries=X[:140], **options).distances
+        assert_allclose(np.nan_to_num(distances, nan=np.inf), asked, **close)
+        network = gt.neighbors_within(X, radius + margin, metric, **options).tocoo()
+        assert_allclose(network.data, matrix[network.coords], **close)
+        assert (matrix[network.coords] <= radius).sum() == (matrix <= radius).sum()

@@ -134,8 +134,6 @@ def _in_one_order(a: Any, b: Any) -> tuple[Any, Any]:
 
 def _are_courses(a: Any, b: Any) -> bool:
     """A DataFrame counts as a course if it has gene ids and times."""
-    if type(a) is np.ndarray:
-        return False
     return all(
         isinstance(x, TimeCourse) or (is_course_frame(x) and not is_counted(x.index))
         for x in (a, b)
@@ -199,6 +197,9 @@ def dtw(
         >>> gt.dtw([0, 1, 4, 1], [2, 6, 0, 0], cost="sqeuclidean")
         11.0
     """
+    # For two short arrays, even looking for names would take a tenth of the time.
+    if type(a) is type(b) is np.ndarray:
+        return warping.distance(a, b, options)
     if _are_courses(a, b):
         a, b = common_genes(with_matching_ids([as_course(a), as_course(b)], ids, min_shared))
     elif hasattr(a, "columns") or hasattr(b, "columns"):

@@ -85,10 +85,12 @@ def cdist(
         >>> gt.cdist([[0, 0]], [[3, 4], [0, 1]])
         array([[5., 1.]])
     """
-    check_same_genes(XA := as_table(XA), "XA")
-    check_same_genes(XB, "XB")
-    XB = with_columns_of(XA, XB, metric)
-    times = _times(times, metric, XA, XB)
+    # Plain tables have no names or times to look for, which counts in a small query.
+    if not (type(XA) is type(XB) is np.ndarray and XA.ndim == XB.ndim == 2):
+        check_same_genes(XA := as_table(XA), "XA")
+        check_same_genes(XB, "XB")
+        XB = with_columns_of(XA, XB, metric)
+        times = _times(times, metric, XA, XB)
     return pairwise.cdist(
         XA, XB, metric, options, times=times, out=out, dtype=dtype, threads=threads
     )

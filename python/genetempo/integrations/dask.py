@@ -124,11 +124,12 @@ def neighbors(
     *,
     queries: Any = None,
     chunks: int = 10_000,
+    dtype: DTypeLike = np.float64,
     times: ArrayLike | None = None,
     threads: int | None = 1,
     **options: Unpack[MetricOptions],
 ) -> tuple[Any, Any]:
-    """Lazy indices and distances, equal to those of `genetempo.neighbors`.
+    """Lazy indices and distances, equal to those of `genetempo.neighbors` up to rounding.
 
     Compute both in one `dask.compute`, so that they share the work. The arguments are `cdist`'s.
 
@@ -147,7 +148,9 @@ def neighbors(
     asking = rows if queries is None else _in_row_blocks(queries, "queries", chunks)
     numbers = da.arange(len(rows), chunks=rows.chunks[:1], dtype=np.int64)
     own = numbers if queries is None else da.full(len(asking), -1, chunks=asking.chunks[:1])
-    checked = _checked(X, asking, rows, metric, times=times, threads=threads, **options)
+    checked = _checked(
+        X, asking, rows, metric, dtype=dtype, times=times, threads=threads, **options
+    )
     task = partial(_candidates, k=k, metric=metric, options=checked)
     meta = np.empty((0, 0), _CANDIDATE)
     candidates = da.blockwise(
@@ -158,7 +161,7 @@ def neighbors(
     found = da.reduction(
         candidates, best, best, axis=1, keepdims=True, output_size=k, dtype=_CANDIDATE, meta=meta
     )
-    return found["index"], found["distance"]
+    return found["index"], found["distance"].astype(dtype)
 
 
 def _network_block(a: Floats, b: Floats | None, **settings: Any) -> Any:

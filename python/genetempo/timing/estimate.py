@@ -1,5 +1,4 @@
-"""A time map with its uncertainty, from leaving out each culture, or else from the arrays'
-misfit."""
+"""A time map with its uncertainty, from the spread of the cultures, or else the arrays' misfit."""
 
 from __future__ import annotations
 
@@ -117,8 +116,17 @@ class Aligned:
         return np.asarray(moved - (moved * self._common).sum(axis=1, keepdims=True) * self._common)
 
 
-def _array_shares(aligned: Aligned, time_map: Map) -> tuple[Floats, Floats, float]:
-    """A last step of the fit, on the samples themselves; what each time adds to it; its freedom."""
+class _Step(NamedTuple):
+    """A last step of the fit, on the samples themselves. It is linear, so each has its share."""
+
+    correction: Floats
+    departures: tuple[Floats, Floats]
+    misfits: Floats
+    df: float
+    """That of the misfits."""
+
+
+def _last_step(aligned: Aligned, time_map: Map) -> _Step:
     design = np.array([aligned.response_to(own) for own in time_map.sensitivity(aligned.times)])
     by_time = np.einsum("igt,jgt->tij", design, design)
     inverse = np.linalg.inv(by_time.sum(axis=0) + 1e-12 * np.diag([aligned.times.var() ** -1, 1]))
@@ -130,15 +138,14 @@ def _array_shares(aligned: Aligned, time_map: Map) -> tuple[Floats, Floats, floa
     shares = scores @ inverse / left[:, None]
     weights = np.einsum("ki,tij,kj->tk", inverse, by_time, inverse) + 1e-300
     weights /= weights.sum(axis=0)
-    return (
-        correction,
-        shares,
-        float(np.clip(1 / (weights**2).sum(axis=0).max(), 2, max(len(weights) - 2, 2))),
+    df = float(np.clip(1 / (weights**2).sum(axis=0).max(), 2, max(len(weights) - 2, 2)))
+    # Refitting without each culture would show too little spread: on a coarse grid, the fit of
+    # interpolated curves clings to whole steps.
+    one, other = (
+        np.einsum("igt,cgt->ci", design, own - own.mean(axis=0)) @ inverse
+        for own in aligned.cultures
     )
-
-
-def _left_out(scores: Floats) -> Floats:
-    return (scores.sum(axis=0) - scores) / (len(scores) - 1) if len(scores) > 1 else scores
+    return _Step(correction, (one, -other), shares, df)
 
 
 def estimate(a: Side, b: Side, middle: float, longest_lag: float) -> Estimate:
@@ -152,13 +159,9 @@ def estimate(a: Side, b: Side, middle: float, longest_lag: float) -> Estimate:
     # Genes are scaled over their whole courses at first, and then over the stretch that both cover.
     for _ in range(2):
         loadings = components(*means, *views)
-        scores = [
-            own.cultures.transpose(0, 2, 1) @ onto
-            for own, onto in zip(sides, loadings, strict=True)
-        ]
         tables = [
-            cubic(at, own.times) @ values.mean(axis=0)
-            for at, own, values in zip(fine, sides, scores, strict=True)
+            cubic(at, own.times) @ (mean.T @ onto)
+            for at, own, mean, onto in zip(fine, sides, means, loadings, strict=True)
         ]
         first, second = (Curves(at, table[None]) for at, table in zip(fine, tables, strict=True))
         if time_map is None:
@@ -172,25 +175,15 @@ def estimate(a: Side, b: Side, middle: float, longest_lag: float) -> Estimate:
     assert time_map is not None
 
     correlation = float(likeness(first, second, middle, np.array([[time_map[1:]]]))[0][0, 0])
-    correction, shares, df = _array_shares(Aligned(a, b, time_map), time_map)
-    # That step is linear, and holds only while it is small.
-    correction /= max(1, 10 * np.abs(correction / [step, 1]).max())
-    final = Map(middle, *(time_map[1:] + correction))
-    if len(a.cultures) + len(b.cultures) == 2:
-        return Estimate(final, correlation, "arrays", (shares[:0], shares[:0]), shares, df, rival)
-    left_a, left_b = (
-        cubic(at, own.times) @ _left_out(values)
-        for at, own, values in zip(fine, sides, scores, strict=True)
-    )
-    without = refine(
-        Curves(fine[0], np.concatenate([left_a, first.tables.repeat(len(left_b), axis=0)])),
-        Curves(fine[1], np.concatenate([second.tables.repeat(len(left_a), axis=0), left_b])),
-        middle,
-        np.array(time_map[1:]),
-        step,
-        20,
-    )
-    one, other = (
-        (own.mean(axis=0) - own) * (len(own) - 1) for own in np.split(without, [len(left_a)])
-    )
-    return Estimate(final, correlation, "replicates", (one, other), shares, len(without) - 2, rival)
+    last = _last_step(Aligned(a, b, time_map), time_map)
+    # That step holds only while it is small.
+    correction = last.correction / max(1, 10 * np.abs(last.correction / [step, 1]).max())
+    final, df = Map(middle, *(time_map[1:] + correction)), len(a.cultures) + len(b.cultures) - 2
+    if not df:
+        # Each gene's level has taken up one time's worth of the errors.
+        count = len(last.misfits)
+        misfits = last.misfits * np.sqrt(count / (count - 1))
+        return Estimate(final, correlation, "arrays", last.departures, misfits, last.df, rival)
+    # As a floor, the arrays' margin need not grow because the cultures are few.
+    misfits = last.misfits * special.stdtrit(max(last.df, df), 0.975) / special.stdtrit(df, 0.975)
+    return Estimate(final, correlation, "replicates", last.departures, misfits, df, rival)

@@ -71,7 +71,7 @@ class Map(NamedTuple):
 
 @dataclass(frozen=True)
 class Curves:
-    """Versions of one condition's curve, such as with each culture left out, as fine tables."""
+    """Versions of one condition's curve, one for each start of a search, as fine tables."""
 
     times: Floats
     tables: Floats

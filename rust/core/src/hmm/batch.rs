@@ -12,7 +12,7 @@ const LONGEST_IN_LANES: usize = 1 << 14;
 const BREAK_EVEN_LANES: usize = 2;
 const FEWEST_STEPS_PER_TASK: usize = 400;
 const MOST_TASKS: usize = 128;
-/// In the scaled pass an allowed transition weighs at least this, so that no product underflows.
+/// In the scaled pass an allowed transition or symbol weighs at least this, so that no product underflows.
 const LEAST_WEIGHT: f64 = 1e-100;
 
 #[derive(Clone, Copy)]
@@ -155,7 +155,7 @@ pub(super) struct Model<'a> {
     pub out_of: Vec<Vec<Link>>,
 }
 
-fn floored(probability: f64) -> f64 {
+pub(super) fn floored(probability: f64) -> f64 {
     if probability > 0.0 { probability.max(LEAST_WEIGHT) } else { 0.0 }
 }
 

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::batch::{Batch, Layout};
-use super::families::{Emitter, Family, Kind, with_family};
+use super::batch::{Batch, Layout, floored};
+use super::families::{Categorical, Emitter, Family, Kind, with_family};
 use crate::Matrix;
 use crate::error::{Error, Result, ensure};
 use crate::simd::*;
@@ -38,10 +38,10 @@ impl<'a> Emissions<'a> {
             ensure!(!rows.any(|value| value == f64::INFINITY), "log_emissions holds +inf");
             return Ok(());
         };
-        if rows.any(f64::is_infinite) {
-            return Err(Error::Infinite);
-        }
-        with_family!(emitter.kind, F => F::check(emitter, states, rows))
+        let checked = with_family!(emitter.kind, F => F::check(emitter, states, rows));
+        let are_counts =
+            checked.is_ok() && matches!(emitter.kind, Kind::Poisson | Kind::Categorical);
+        if !are_counts && rows.any(f64::is_infinite) { Err(Error::Infinite) } else { checked }
     }
 }
 
@@ -53,6 +53,8 @@ pub(super) struct Laid<'a> {
     kind: Option<Kind>,
     /// The family's table for each slot of states.
     tables: Vec<Vec<Slot>>,
+    /// For symbols, the probabilities that those are the logs of; otherwise empty.
+    probabilities: Vec<Vec<Slot>>,
     /// Per slot, minus infinity in the lanes that hold no state.
     spare: Vec<Slot>,
     /// How many sums training keeps for a state.
@@ -68,6 +70,7 @@ impl<'a> Laid<'a> {
             layout,
             kind: None,
             tables: Vec::new(),
+            probabilities: Vec::new(),
             spare,
             sums: 0,
         };
@@ -81,6 +84,13 @@ impl<'a> Laid<'a> {
                     .collect()
             };
             laid.tables = (0..layout.width()).map(in_lanes).collect();
+            if *kind == Kind::Categorical {
+                let of = |slot, symbol| {
+                    layout.slot(slot, 0.0, |state| floored(means[state * own + symbol]))
+                };
+                let symbols = |slot| (0..own).map(|symbol| of(slot, symbol)).collect();
+                laid.probabilities = (0..layout.width()).map(symbols).collect();
+            }
             (laid.kind, laid.sums) = (Some(*kind), with_family!(kind, F => F::sums(own)));
         }
         laid
@@ -157,6 +167,30 @@ impl<'a> Laid<'a> {
                 slot.store(F::log_density(simd, point, table) + (base + spare.load(simd)));
             }
         });
+    }
+
+    /// Whether `look_up` can spare the scaled pass a logarithm and its undoing.
+    pub fn are_listed(&self) -> bool {
+        !self.probabilities.is_empty()
+    }
+
+    /// `fill` with probabilities in place of their logs.
+    #[inline(always)]
+    pub fn look_up<S: Simd, const BY_STATE: bool>(
+        &self,
+        simd: S,
+        (batch, steps): (&Batch, Range<usize>),
+        points: &mut Vec<Slot>,
+        out: &mut [Slot],
+    ) {
+        self.gather::<S, BY_STATE>(simd, batch, steps, points);
+        for (point, slots) in points.chunks_exact(1).zip(out.chunks_exact_mut(self.layout.width()))
+        {
+            for (slot, table) in slots.iter_mut().zip(&self.probabilities) {
+                let found = Categorical::log_density(simd, point, table);
+                slot.store(if_observed(point[0].load(simd), found, 1.0));
+            }
+        }
     }
 
     /// Adds the observations of `steps`, weighted by their posteriors, to each slot's sums.

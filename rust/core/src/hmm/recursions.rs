@@ -99,17 +99,28 @@ impl<S: Simd, const BY_STATE: bool, const MODE: u8> Pass<'_, S, BY_STATE, MODE> 
     }
 
     /// Turns a chunk's log-emissions into what `absorb` takes, and returns what that factors out.
+    /// Listed emissions are probabilities already.
     #[inline(always)]
-    fn ready(&self, chunk: &mut [Slot], first_step: usize, last_steps: Lanes<S>) -> Lanes<S> {
+    fn ready(
+        &self,
+        chunk: &mut [Slot],
+        first_step: usize,
+        last_steps: Lanes<S>,
+        is_listed: bool,
+    ) -> Lanes<S> {
         let (simd, mut offset) = (self.simd, splat(self.simd, 0.0));
         for (step, slots) in (first_step..).zip(chunk.chunks_exact_mut(self.model.layout.width())) {
             let is_last = last_steps.simd_eq(step as f64);
             if is_last.any_true() {
                 for (slot, log_end) in slots.iter_mut().zip(&self.model.log_end) {
-                    slot.store(slot.load(simd) + only(is_last, log_end.load(simd)));
+                    let barrier = only(is_last, log_end.load(simd));
+                    slot.store(match is_listed {
+                        true => only(barrier.simd_eq(0.0), slot.load(simd)),
+                        false => slot.load(simd) + barrier,
+                    });
                 }
             }
-            if MODE == SCALED {
+            if MODE == SCALED && !is_listed {
                 let peak = self.peak(slots);
                 offset += only(last_steps.simd_ge(step as f64), peak);
                 for slot in slots {
@@ -179,14 +190,18 @@ impl<S: Simd, const BY_STATE: bool, const MODE: u8> Pass<'_, S, BY_STATE, MODE> 
         work.lattice.reserve(self.batch.steps() * width);
         for steps in pieces(0..self.batch.steps(), CHUNK) {
             work.lattice.resize(steps.end * width, Slot::default());
-            let chunk = &mut work.lattice[steps.start * width..];
-            self.model.emissions.fill::<S, BY_STATE>(
-                simd,
-                (self.batch, steps.clone()),
-                &mut work.points,
-                chunk,
-            );
-            let mut logs = self.ready(chunk, steps.start, last_steps);
+            let (chunk, own) =
+                (&mut work.lattice[steps.start * width..], (self.batch, steps.clone()));
+            let is_listed = MODE == SCALED && self.model.emissions.are_listed();
+            match is_listed {
+                true => {
+                    self.model.emissions.look_up::<S, BY_STATE>(simd, own, &mut work.points, chunk)
+                }
+                false => {
+                    self.model.emissions.fill::<S, BY_STATE>(simd, own, &mut work.points, chunk)
+                }
+            }
+            let mut logs = self.ready(chunk, steps.start, last_steps, is_listed);
             for run in pieces(steps.clone(), SCALES_PER_LOG) {
                 let neutral = splat(simd, if MODE == SCALED { 1.0 } else { 0.0 });
                 let mut scales = neutral;

@@ -94,6 +94,12 @@ pub(super) fn one_minus<S: Simd>(r: Lanes<S>, points: usize) -> Lanes<S> {
     only(!is_rounding, lesser(distance, splat(r.simd, 2.0)))
 }
 
+/// 1 - |r| from 1 - r.
+#[inline(always)]
+pub(super) fn without_sign(distance: f64) -> f64 {
+    if distance > 1.0 { 2.0 - distance } else { distance }
+}
+
 /// Follows the latest observed value of each row.
 pub(super) struct Steps<S: Simd>(Lanes<S>);
 

@@ -4,12 +4,12 @@ use std::marker::PhantomData;
 
 use super::Options;
 use super::formula::Formula;
-use super::lock_step::{General, LockStep, OneRow, Packed};
+use super::lock_step::{General, LockStep, OneRow, Packed, Screen};
+use super::profile::without_sign;
 use super::sparse::Sparse;
 use crate::Result;
-use crate::pairwise::{Job, Metric, Objects, Plan, Tile};
+use crate::pairwise::{Job, Metric, Objects, Output, Plan, Tile};
 use crate::parallel::Watch;
-use crate::simd::dispatch;
 
 /// Shorter rows of doubles spend more time on their results than on their sums.
 const FEWEST_POINTS_TO_PACK: usize = 40;
@@ -17,6 +17,10 @@ const FEWEST_ROWS_TO_PACK: usize = 8;
 /// With fewer, packing doubles takes longer than it saves.
 const FEWEST_DOUBLE_ROWS_TO_PACK: usize = 512;
 const FEWEST_ROWS_TO_STREAM: usize = 1024;
+/// Screening pays where the sums are long, and each row meets many that it has no use for.
+const FEWEST_POINTS_TO_SCREEN: usize = 16;
+const FEWEST_ROWS_TO_SCREEN: usize = 128;
+const COLUMNS_PER_NEIGHBOR: usize = 128;
 
 /// What is summed over the features of two rows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,11 +72,7 @@ impl<'a, M: Metric<'a> + ?Sized> Metric<'a> for Absolute<'_, M> {
         watch: &mut Watch,
     ) -> Result<()> {
         self.0.fill(a, b, tile, scratch, watch)?;
-        dispatch!(_simd => for (_, line) in tile.lines(tile.rows.clone()) {
-            for cell in line {
-                *cell = if *cell > 1.0 { 2.0 - *cell } else { *cell };
-            }
-        });
+        tile.map_cells(without_sign);
         Ok(())
     }
 }
@@ -119,6 +119,16 @@ impl Way {
             rows.min(columns) >= FEWEST_ROWS_TO_PACK && sum != Sum::Sizes && is_defined;
         if is_one_row && self.is_plain && is_defined && rows.max(columns) >= FEWEST_ROWS_TO_STREAM {
             self.with(job, &OneRow { general, sum, points })
+        } else if fills_panels && is_selective(&job, points) {
+            let (kind, rows) = ((sum, self.is_absolute), job.a);
+            match options.single {
+                true => {
+                    job.run_as(&Screen::<f32>::new(general, kind, rows, points), self.is_squared)
+                }
+                false => {
+                    job.run_as(&Screen::<f64>::new(general, kind, rows, points), self.is_squared)
+                }
+            }
         } else if fills_panels && options.single {
             self.with(job, &Packed::<f32> { general, sum, points, precision: PhantomData })
         } else if fills_panels
@@ -130,6 +140,17 @@ impl Way {
             self.with(job, general)
         }
     }
+}
+
+fn is_selective(job: &Job, points: usize) -> bool {
+    let kept = match job.output {
+        Output::Nearest { k, .. } => k.max(8),
+        Output::Within { .. } => 8,
+        _ => return false,
+    };
+    points >= FEWEST_POINTS_TO_SCREEN
+        && job.a.count() >= FEWEST_ROWS_TO_SCREEN
+        && job.b.unwrap_or(job.a).count() / COLUMNS_PER_NEIGHBOR >= kept
 }
 
 pub(super) fn by_sum(

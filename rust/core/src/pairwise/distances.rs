@@ -119,7 +119,7 @@ pub(super) fn write<T: Cell>(pairs: &Pairs, mut out: &mut [T], runner: &Runner) 
             if let Some(lines) = in_place.filter(|_| !upper) {
                 fill(
                     (row_block, block),
-                    &mut Tile { rows: rows.clone(), upper, lines, bounds: None },
+                    &mut Tile { upper, ..Tile::of(lines, rows.clone()) },
                     watch,
                 )?;
                 continue;

@@ -13,7 +13,7 @@ use crate::error::{Result, ensure, ensure_memory};
 use crate::matrix::pieces;
 use crate::metrics::sparse::SparseRows;
 use crate::parallel::Watch;
-use crate::simd::LANES;
+use crate::simd::{LANES, dispatch};
 use crate::{Matrix, Runner};
 
 /// The things to compare.
@@ -107,6 +107,11 @@ pub(crate) trait Metric<'a>: Sync {
 
     fn plan(&self) -> Plan;
 
+    /// Whether `fill` needs every tile's bounds, and lists the pairs that may be within them.
+    fn screens(&self) -> bool {
+        false
+    }
+
     fn prepare(
         &self,
         objects: Objects<'a>,
@@ -153,19 +158,22 @@ pub(crate) struct Tile<'a> {
     /// A cell per object of the second block: in a buffer, or in the result itself.
     lines: Vec<&'a mut [f64]>,
     /// Per row of the tile and per column, the distance past which it has no use for a pair.
-    bounds: Option<(&'a [f64], &'a [f64])>,
+    pub bounds: Option<(&'a [f64], &'a [f64])>,
+    /// Row, column and distance of the pairs that a screen has let through.
+    pub listed: Vec<(usize, usize, f64)>,
+    /// False if those are all, and the cells hold nothing.
+    pub has_cells: bool,
 }
 
 impl<'a> Tile<'a> {
     /// Over the front of `buffer`, which grows to fit, one row after another.
     pub fn over(buffer: &'a mut Vec<f64>, rows: Range<usize>, columns: usize) -> Self {
         buffer.resize(buffer.len().max(rows.len() * columns), 0.0);
-        Self {
-            lines: buffer.chunks_exact_mut(columns).take(rows.len()).collect(),
-            rows,
-            upper: false,
-            bounds: None,
-        }
+        Self::of(buffer.chunks_exact_mut(columns).take(rows.len()).collect(), rows)
+    }
+
+    fn of(lines: Vec<&'a mut [f64]>, rows: Range<usize>) -> Self {
+        Self { lines, rows, upper: false, bounds: None, listed: Vec::new(), has_cells: true }
     }
 
     /// A pair that is known to be further apart than this may be given as infinite.
@@ -206,6 +214,14 @@ impl<'a> Tile<'a> {
         self.lines[row - self.rows.start]
     }
 
+    pub fn map_cells(&mut self, change: impl Fn(f64) -> f64) {
+        dispatch!(_simd => for line in &mut self.lines {
+            for cell in line.iter_mut() {
+                *cell = change(*cell);
+            }
+        });
+    }
+
     /// Several rows at once, each with its position.
     pub fn lines(&mut self, rows: Range<usize>) -> impl Iterator<Item = (usize, &mut [f64])> {
         let lines = &mut self.lines[rows.start - self.rows.start..];
@@ -224,6 +240,7 @@ struct Pairs<'a> {
     one_set: bool,
     /// Whether the metric gives the distances' squares.
     squared: bool,
+    screens: bool,
     new_fill: &'a (dyn Fn() -> Fill<'a> + Sync),
 }
 
@@ -319,8 +336,8 @@ impl<'a> Job<'a> {
                 metric.fill(&a[row_block], b, tile, &mut scratch, watch)
             })
         };
-        let pairs =
-            Pairs { plan, rows, columns, one_set: self.b.is_none(), squared, new_fill: &new_fill };
+        let (one_set, screens) = (self.b.is_none(), metric.screens());
+        let pairs = Pairs { plan, rows, columns, one_set, squared, screens, new_fill: &new_fill };
         self.runner.stage(0, 1);
         match self.output {
             Output::Doubles(out) => distances::write(&pairs, out, self.runner),

@@ -139,6 +139,22 @@ impl<'a> Shortlists<'a> {
         if self.squared && bound >= 0.0 { bound.next_up().powi(2).next_up() } else { bound }
     }
 
+    /// Offers `other` to `row`, if the cell is within that row's bound, and tightens the bound.
+    #[inline(always)]
+    fn offer_one(
+        &self,
+        (row, other): (usize, usize),
+        cell: f64,
+        bound: &mut f64,
+        buffer: &mut Vec<Neighbor>,
+    ) {
+        if cell <= *bound {
+            let mut list = self.of(row);
+            list.offer(Neighbor::new(if self.squared { cell.sqrt() } else { cell }, other), buffer);
+            *bound = self.in_cells(list.bound(0));
+        }
+    }
+
     /// Offers one row's distances to the columns from `first` on, each with its own bound.
     #[inline(always)]
     fn offer<S: Simd>(
@@ -240,9 +256,10 @@ pub(super) fn write(
     let mirrored = pairs.one_set && plan.symmetric;
 
     let work = pairs.rows as f64 * pairs.columns as f64 * plan.pair_work;
-    let new_state = || ((pairs.new_fill)(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let new_state =
+        || ((pairs.new_fill)(), Vec::new(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
     runner.for_each(work, tasks(pairs, mirrored), new_state, |state, task, watch| {
-        let ((fill, cells, bounds, own_bounds, buffer), (rows, block)) = (state, task);
+        let ((fill, cells, bounds, own_bounds, buffer, listed), (rows, block)) = (state, task);
         let columns = block * plan.block..pairs.columns.min((block + 1) * plan.block);
         let bound = |column| {
             if mirrored {
@@ -259,16 +276,30 @@ pub(super) fn write(
             let upper = is_own && mirrored;
             let mut tile = Tile { upper, ..Tile::over(cells, positions, columns.len()) };
             own_bounds.clear();
-            if plan.pair_work > WORTH_ABANDONING && !pairs.squared {
-                own_bounds.extend(strip.clone().map(|row| shortlists.of(row).bound(0)));
+            if pairs.screens || (plan.pair_work > WORTH_ABANDONING && !pairs.squared) {
+                let bound = |row| shortlists.in_cells(shortlists.of(row).bound(0));
+                own_bounds.extend(strip.clone().map(bound));
             }
             let mut bounded = Tile {
                 bounds: (!own_bounds.is_empty()).then_some((&own_bounds[..], &bounds[..])),
                 lines: tile.lines.iter_mut().map(|line| &mut **line).collect(),
                 rows: tile.rows.clone(),
                 upper,
+                listed: std::mem::take(listed),
+                has_cells: true,
             };
             fill((row_block, block), &mut bounded, watch)?;
+            let has_cells = bounded.has_cells;
+            *listed = bounded.listed;
+            for (position, at, cell) in listed.drain(..) {
+                let own = position - tile.rows.start;
+                let (row, column) = (strip.start + own, columns.start + at);
+                shortlists.offer_one((row, column), cell, &mut own_bounds[own], buffer);
+                shortlists.offer_one((column, row), cell, &mut bounds[at], buffer);
+            }
+            if !has_cells {
+                continue;
+            }
             for (row, position) in strip.zip(tile.rows.clone()) {
                 let first = tile.first_wanted(position);
                 let line = tile.row(position);

@@ -57,15 +57,21 @@ pub(super) fn write(pairs: &Pairs, radius: f64, all: &mut Found, runner: &Runner
                 let mut tile =
                     Tile { upper, bounds, ..Tile::over(cells, positions.clone(), width) };
                 fill((row_block, block), &mut tile, watch)?;
-                for (row, position) in rows.clone().zip(positions.clone()) {
+                let mut keep = |position: usize, column: usize, cell: f64| {
+                    let distance = if pairs.squared { cell.sqrt() } else { cell };
+                    if distance <= radius {
+                        let row = rows.start + position - positions.start;
+                        found.push((row as u32, (first + column) as u32, distance));
+                    }
+                };
+                tile.listed.iter().for_each(|&(position, column, cell)| keep(position, column, cell));
+                if !tile.has_cells {
+                    continue;
+                }
+                for position in positions.clone() {
                     let start = tile.first_wanted(position);
                     let line = &tile.row(position)[start..];
-                    dispatch!(simd => scan(simd, line, limit, |at| {
-                        let distance = if pairs.squared { line[at].sqrt() } else { line[at] };
-                        if distance <= radius {
-                            found.push((row as u32, (first + start + at) as u32, distance));
-                        }
-                    }));
+                    dispatch!(simd => scan(simd, line, limit, |at| keep(position, start + at, line[at])));
                 }
             }
             Ok(())

@@ -13,6 +13,12 @@ pub(crate) trait Float: Copy + Default + Send + Sync + Into<f64> + 'static {
     fn store<S: Simd>(line: Self::Line<S>, values: &mut [Self]);
     fn mul_add<S: Simd>(a: Self::Line<S>, b: Self::Line<S>, sum: Self::Line<S>) -> Self::Line<S>;
 
+    /// Under this, 1 - r from a product of `points` terms has too few digits; 0 for doubles.
+    #[inline(always)]
+    fn too_near(points: usize) -> f64 {
+        if size_of::<Self>() == 4 { (points + 4) as f64 * f64::from(f32::EPSILON) } else { 0.0 }
+    }
+
     /// The first eight values, as doubles.
     #[inline(always)]
     fn widen<S: Simd>(simd: S, values: &[Self]) -> Lanes<S> {

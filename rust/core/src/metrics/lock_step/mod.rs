@@ -5,9 +5,11 @@ mod complete;
 mod gaps;
 mod one_row;
 mod packed;
+mod screen;
 
 pub(super) use one_row::OneRow;
 pub(super) use packed::Packed;
+pub(super) use screen::Screen;
 
 use super::formula::Formula;
 use super::ranks::Ranker;

@@ -10,6 +10,8 @@ use crate::simd::float::Float;
 use crate::simd::*;
 use crate::{Matrix, Result};
 
+const MOST_POINTS_ACROSS: usize = 16;
+
 pub(crate) struct OneRow<'m, 'a> {
     pub general: &'m General<'a>,
     pub sum: Sum,
@@ -27,6 +29,66 @@ fn add<S: Simd>(sum: Sum, totals: &mut [Lanes<S>; 3], x: Lanes<S>, y: Lanes<S>) 
     }
 }
 
+/// The three sums of each of `count` rows, a row at a time.
+#[inline(always)]
+fn along<S: Simd, T: Float>(
+    simd: S,
+    sum: Sum,
+    query: &[Slot],
+    (values, n): (&[T], usize),
+    count: usize,
+) -> [Lanes<S>; 3] {
+    let (last, whole) = query.split_last().expect("a row has points");
+    let tail = whole.len() * LANES;
+    let is_point = Lanes::from_fn(simd, |lane| (tail + lane) as f64).simd_lt(n as f64);
+    let mut sums = [Slot::filled(1.0), Slot::filled(1.0), Slot::default()];
+    for lane in 0..count {
+        let row = &values[lane * n..];
+        // Moments about a point of the row lie too near the mean to cancel.
+        let origin = if sum == (Sum::Products { centred: true }) { row[0].into() } else { 0.0 };
+        let mut totals = [splat(simd, 0.0); 3];
+        for (x, y) in whole.iter().zip(row.chunks_exact(LANES)) {
+            add(sum, &mut totals, x.load(simd), T::widen(simd, y) - origin);
+        }
+        let y = match row.get(tail..tail + LANES) {
+            Some(run) => T::widen(simd, run),
+            None => Lanes::from_fn(simd, |lane| row.get(tail + lane).map_or(0.0, |&y| y.into())),
+        };
+        add(sum, &mut totals, last.load(simd), only(is_point, y - origin));
+        sums[0].0[lane] = sum_lanes(totals[0]);
+        if matches!(sum, Sum::Products { .. }) {
+            (sums[1].0[lane], sums[2].0[lane]) = (sum_lanes(totals[1]), sum_lanes(totals[2]));
+        }
+    }
+    [sums[0].load(simd), sums[1].load(simd), sums[2].load(simd)]
+}
+
+/// The same with a row in each lane, for rows so short that adding up the lanes would dominate.
+#[inline(always)]
+fn across<S: Simd, T: Float>(
+    simd: S,
+    sum: Sum,
+    query: &[Slot],
+    (values, n): (&[T], usize),
+    count: usize,
+) -> [Lanes<S>; 3] {
+    let mut rows = [&values[..n]; LANES];
+    unroll!(lane in [1, 2, 3, 4, 5, 6, 7] { rows[lane] = &values[lane.min(count - 1) * n..][..n]; });
+    let (mut totals, mut origin) = ([splat(simd, 0.0); 3], splat(simd, 0.0));
+    for point in 0..n {
+        let y = Lanes::from_fn(
+            simd,
+            #[inline(always)]
+            |lane| rows[lane][point].into(),
+        );
+        if point == 0 && sum == (Sum::Products { centred: true }) {
+            origin = y;
+        }
+        add(sum, &mut totals, splat(simd, query[point / LANES].0[point % LANES]), y - origin);
+    }
+    totals
+}
+
 /// Writes the distances from `query`, which is padded with zeros. False unless all are finite.
 #[inline(always)]
 fn stream<S: Simd, T: Float>(
@@ -37,35 +99,15 @@ fn stream<S: Simd, T: Float>(
     cells: &mut [f64],
 ) -> bool {
     let Some(values) = rows.row_major() else { return false };
-    let (n, (last, whole)) = (rows.columns(), query.split_last().expect("a row has points"));
-    let tail = whole.len() * LANES;
-    let is_point = Lanes::from_fn(simd, |lane| (tail + lane) as f64).simd_lt(n as f64);
-    let mut residue = splat(simd, 0.0);
+    let (n, mut residue) = (rows.columns(), splat(simd, 0.0));
     // Rounding leaves the mean of a centred query a little off zero.
     let offset = query.iter().flat_map(|slot| slot.0).sum::<f64>() / n as f64;
     for (panel, cells) in cells.chunks_mut(LANES).enumerate() {
-        let mut sums = [Slot::filled(1.0), Slot::filled(1.0), Slot::default()];
-        for lane in 0..cells.len() {
-            let row = &values[(panel * LANES + lane) * n..];
-            // Moments about a point of the row lie too near the mean to cancel.
-            let origin = if sum == (Sum::Products { centred: true }) { row[0].into() } else { 0.0 };
-            let mut totals = [splat(simd, 0.0); 3];
-            for (x, y) in whole.iter().zip(row.chunks_exact(LANES)) {
-                add(sum, &mut totals, x.load(simd), T::widen(simd, y) - origin);
-            }
-            let y = match row.get(tail..tail + LANES) {
-                Some(run) => T::widen(simd, run),
-                None => {
-                    Lanes::from_fn(simd, |lane| row.get(tail + lane).map_or(0.0, |&y| y.into()))
-                }
-            };
-            add(sum, &mut totals, last.load(simd), only(is_point, y - origin));
-            sums[0].0[lane] = sum_lanes(totals[0]);
-            if matches!(sum, Sum::Products { .. }) {
-                (sums[1].0[lane], sums[2].0[lane]) = (sum_lanes(totals[1]), sum_lanes(totals[2]));
-            }
-        }
-        let (total, squares, plain) = (sums[0].load(simd), sums[1].load(simd), sums[2].load(simd));
+        let rest = (&values[panel * LANES * n..], n);
+        let [total, squares, plain] = match n <= MOST_POINTS_ACROSS {
+            true => across(simd, sum, query, rest, cells.len()),
+            false => along(simd, sum, query, rest, cells.len()),
+        };
         let distances = match sum {
             Sum::Squares { root: true } => total.sqrt(),
             Sum::Products { centred } => {
@@ -104,8 +146,9 @@ impl<'a> Metric<'a> for OneRow<'_, 'a> {
     type Scratch = Scratch;
 
     fn plan(&self) -> Plan {
-        let pair_work = 2.0 + 0.3 * self.points as f64;
-        Plan { block: 1024, strip: 1, object_work: 0.0, pair_work, ..self.general.plan() }
+        let pair_work = 0.5 + 0.3 * self.points as f64;
+        let block = if self.points <= MOST_POINTS_ACROSS { 8192 } else { 1024 };
+        Plan { block, strip: 1, object_work: 0.0, pair_work, ..self.general.plan() }
     }
 
     fn prepare(

@@ -117,7 +117,7 @@ impl<T: Float> Packed<'_, '_, T> {
         cells: &mut [f64],
         sides: [(&Panels<T>, usize); 2],
     ) {
-        let doubtful = (self.points + 4) as f64 * f64::from(f32::EPSILON);
+        let doubtful = T::too_near(self.points);
         for (index, (totals, cells)) in
             totals.chunks_exact(LANES).zip(cells.chunks_mut(LANES)).enumerate()
         {

@@ -1,118 +1,12 @@
-//! The families of emissions. Each says how likely a point is, what to sum, and how to update.
+//! Gaussian emissions, independent or with covariances.
 
 use std::f64::consts::TAU;
 
-use super::training::{Training, UNVISITED, reestimate};
+use super::{Emitter, Family, Kind, check_means};
 use crate::Matrix;
-use crate::error::{Error, Result, choose, ensure};
+use crate::error::{Result, ensure};
+use crate::hmm::training::{Training, UNVISITED};
 use crate::simd::*;
-
-/// Which distribution the states emit.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Kind {
-    /// Independent Gaussians.
-    #[default]
-    Diagonal,
-    /// The same, trained to one variance a state.
-    Spherical,
-    /// Gaussians with a covariance matrix each.
-    Full,
-    /// The same, trained to one matrix for all states.
-    Tied,
-    /// Independent counts.
-    Poisson,
-    /// One of some symbols, numbered from 0.
-    Categorical,
-}
-
-impl std::str::FromStr for Kind {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        use Kind::*;
-        let kinds = [
-            ("diag", Diagonal),
-            ("spherical", Spherical),
-            ("full", Full),
-            ("tied", Tied),
-            ("poisson", Poisson),
-            ("categorical", Categorical),
-        ];
-        choose("kind of emissions", name, kinds.into_iter())
-    }
-}
-
-/// The parameters of the emissions, state by state.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Emitter {
-    /// Their family.
-    pub kind: Kind,
-    /// The means, the rates, or the symbols' probabilities.
-    pub means: Vec<f64>,
-    /// For Gaussians, the variances or the covariance matrices.
-    pub variances: Vec<f64>,
-}
-
-pub(super) trait Family {
-    fn check(emitter: &Emitter, states: usize, rows: Matrix) -> Result<()>;
-
-    /// What `log_density` reads for one state, given its means and variances.
-    fn table(means: &[f64], variances: &[f64]) -> Vec<f64>;
-
-    /// How many sums a state with this many means has.
-    fn sums(means: usize) -> usize;
-
-    /// The part of the log-density that all states share.
-    #[inline(always)]
-    fn base<S: Simd>(simd: S, _point: &[Slot]) -> Lanes<S> {
-        splat(simd, 0.0)
-    }
-
-    /// The rest. A missing value adds nothing.
-    fn log_density<S: Simd>(simd: S, point: &[Slot], table: &[Slot]) -> Lanes<S>;
-
-    fn add<S: Simd>(point: &[Slot], weight: Lanes<S>, table: &[Slot], sums: &mut [Slot]);
-
-    /// `sums` are state by state.
-    fn maximize(emitter: &mut Emitter, sums: &[f64], training: &Training);
-}
-
-/// Evaluates `$body` with `$family` naming the [`Family`] of `$kind`.
-macro_rules! with_family {
-    ($kind:expr, $family:ident => $body:expr) => {{
-        use $crate::hmm::families::{Categorical, Diagonal, Full, Kind, Poisson};
-        match $kind {
-            Kind::Diagonal | Kind::Spherical => {
-                type $family = Diagonal;
-                $body
-            }
-            Kind::Full | Kind::Tied => {
-                type $family = Full;
-                $body
-            }
-            Kind::Poisson => {
-                type $family = Poisson;
-                $body
-            }
-            Kind::Categorical => {
-                type $family = Categorical;
-                $body
-            }
-        }
-    }};
-}
-pub(super) use with_family;
-
-fn check_means(emitter: &Emitter, states: usize, columns: usize, variances: usize) -> Result<()> {
-    ensure!(
-        columns > 0
-            && emitter.means.len() == states * columns
-            && emitter.variances.len() == states * variances,
-        "X has {columns} dimensions, and the model's {states} states have another number"
-    );
-    ensure!(emitter.means.iter().all(|mean| mean.is_finite()), "the means must be finite");
-    Ok(())
-}
 
 /// How far a mean moves, given the weight and the sum of the departures from it.
 fn shift(training: &Training, (state, at): (usize, usize), old: f64, count: f64, sum: f64) -> f64 {
@@ -126,7 +20,7 @@ fn shift(training: &Training, (state, at): (usize, usize), old: f64, count: f64,
 
 /// Table: per dimension the mean, -1 / (2 variance) and the log of the peak.
 /// Sums: per dimension the weight, sum and sum of squares, about the mean so that none cancels.
-pub(super) struct Diagonal;
+pub(in crate::hmm) struct Diagonal;
 
 impl Family for Diagonal {
     fn check(emitter: &Emitter, states: usize, rows: Matrix) -> Result<()> {
@@ -205,7 +99,7 @@ impl Family for Diagonal {
 
 /// Table: the log of the peak, the means, and the inverse of the Cholesky factor by rows.
 /// Sums: the weight, the sums, and the lower triangle of products, all about the means.
-pub(super) struct Full;
+pub(in crate::hmm) struct Full;
 
 /// The rows of the inverse of a covariance's Cholesky factor; None unless it is positive definite.
 fn whitener(covariance: &[f64], size: usize) -> Option<Vec<Vec<f64>>> {
@@ -335,165 +229,6 @@ impl Family for Full {
                 emitter.variances[at + cell] =
                     (priors.variances[at + cell] + own[1 + cell]) / weight + floor;
             }
-        }
-    }
-}
-
-/// Table: per dimension the rate and its log. Sums: per dimension the weight and the sum.
-pub(super) struct Poisson;
-
-/// ln x!, by Stirling's series at x + 16.
-#[inline(always)]
-fn log_factorial<S: Simd>(x: Lanes<S>) -> Lanes<S> {
-    let mut skipped = x + 1.0;
-    for step in 2..16 {
-        skipped *= x + f64::from(step);
-    }
-    let z = x + 16.0;
-    let (inverse, small) = (z.recip(), (z * z).recip());
-    let series = small
-        .mul_add(-1.0 / 1680.0, 1.0 / 1260.0)
-        .mul_add(small, -1.0 / 360.0)
-        .mul_add(small, 1.0 / 12.0);
-    (z - 0.5).mul_add(math::ln(z), series.mul_add(inverse, 0.5 * TAU.ln()) - z) - math::ln(skipped)
-}
-
-fn is_count(value: f64) -> bool {
-    // Adding 2^52 rounds to a whole number, where `fract` would be a call.
-    const ROUNDER: f64 = (1_u64 << 52) as f64;
-    value.is_nan() | ((0.0..ROUNDER).contains(&value) & (value + ROUNDER - ROUNDER == value))
-}
-
-impl Family for Poisson {
-    fn check(emitter: &Emitter, states: usize, rows: Matrix) -> Result<()> {
-        check_means(emitter, states, rows.columns(), 0)?;
-        ensure!(emitter.means.iter().all(|&rate| rate >= 0.0), "lambdas cannot be negative");
-        ensure!(!rows.any(|value| !is_count(value)), "X must hold counts: whole numbers from 0");
-        Ok(())
-    }
-
-    fn table(means: &[f64], _: &[f64]) -> Vec<f64> {
-        means.iter().flat_map(|&rate| [rate, rate.ln()]).collect()
-    }
-
-    fn sums(means: usize) -> usize {
-        2 * means
-    }
-
-    #[inline(always)]
-    fn base<S: Simd>(simd: S, point: &[Slot]) -> Lanes<S> {
-        let mut total = splat(simd, 0.0);
-        for x in point {
-            total -= only(x.load(simd).simd_gt(1.0), log_factorial(x.load(simd)));
-        }
-        total
-    }
-
-    #[inline(always)]
-    fn log_density<S: Simd>(simd: S, point: &[Slot], table: &[Slot]) -> Lanes<S> {
-        let mut total = splat(simd, 0.0);
-        for (x, [rate, log_rate]) in point.iter().zip(table.as_chunks().0) {
-            let x = x.load(simd);
-            total += only(x.simd_gt(0.0), x * log_rate.load(simd))
-                - if_observed(x, rate.load(simd), 0.0);
-        }
-        total
-    }
-
-    #[inline(always)]
-    fn add<S: Simd>(point: &[Slot], weight: Lanes<S>, _: &[Slot], sums: &mut [Slot]) {
-        for (x, [count, sum]) in point.iter().zip(sums.as_chunks_mut().0) {
-            let x = x.load(weight.simd);
-            count.store(count.load(x.simd) + if_observed(x, weight, 0.0));
-            sum.store(sum.load(x.simd) + if_observed(x, weight * x, 0.0));
-        }
-    }
-
-    /// As in hmmlearn, the prior is weighed against all the observations, and not the state's.
-    fn maximize(emitter: &mut Emitter, sums: &[f64], training: &Training) {
-        let (priors, dimensions, sums) =
-            (&training.priors, training.variance_floor.len(), sums.as_chunks::<2>().0);
-        for (at, &[count, sum]) in sums.iter().enumerate() {
-            if training.means[at / dimensions] && count >= UNVISITED {
-                let all: f64 =
-                    sums[at % dimensions..].iter().step_by(dimensions).map(|own| own[0]).sum();
-                emitter.means[at] =
-                    (priors.means[at] + all * sum / count) / (priors.means_weight[at] + all);
-            }
-        }
-    }
-}
-
-/// Table: each symbol's log-probability. Sums: each symbol's weight.
-pub(super) struct Categorical;
-
-/// Up to this many symbols, comparing with each beats looking up lane by lane.
-const MOST_COMPARED: usize = 12;
-
-impl Family for Categorical {
-    fn check(emitter: &Emitter, states: usize, rows: Matrix) -> Result<()> {
-        let symbols = emitter.means.len() / states;
-        ensure!(rows.columns() == 1, "X must be one column of symbols, not {}", rows.columns());
-        check_means(emitter, states, symbols, 0)?;
-        emitter
-            .means
-            .chunks(symbols)
-            .try_for_each(|own| super::check_distribution("each row of emissionprob", own))?;
-        ensure!(
-            !rows.any(|value| !is_count(value) | (value >= symbols as f64)),
-            "the symbols must be whole numbers from 0 to {}",
-            symbols - 1
-        );
-        Ok(())
-    }
-
-    fn table(means: &[f64], _: &[f64]) -> Vec<f64> {
-        means.iter().map(|probability| probability.ln()).collect()
-    }
-
-    fn sums(means: usize) -> usize {
-        means
-    }
-
-    #[inline(always)]
-    fn log_density<S: Simd>(simd: S, point: &[Slot], table: &[Slot]) -> Lanes<S> {
-        let (x, mut found) = (point[0].load(simd), splat(simd, 0.0));
-        if table.len() > MOST_COMPARED {
-            found = Lanes::from_fn(
-                simd,
-                #[inline(always)]
-                |lane| table[point[0].0[lane] as usize].0[lane],
-            );
-            return if_observed(x, found, 0.0);
-        }
-        for (symbol, own) in (0..).zip(table) {
-            found = x.simd_eq(f64::from(symbol)).select(own.load(simd), found);
-        }
-        found
-    }
-
-    #[inline(always)]
-    fn add<S: Simd>(point: &[Slot], weight: Lanes<S>, _: &[Slot], sums: &mut [Slot]) {
-        let x = point[0].load(weight.simd);
-        if sums.len() > MOST_COMPARED {
-            let weights = if_observed(x, weight, 0.0).to_array();
-            return (0..LANES)
-                .for_each(|lane| sums[point[0].0[lane] as usize].0[lane] += weights[lane]);
-        }
-        for (symbol, sum) in (0..).zip(sums) {
-            sum.store(sum.load(x.simd) + only(x.simd_eq(f64::from(symbol)), weight));
-        }
-    }
-
-    fn maximize(emitter: &mut Emitter, sums: &[f64], training: &Training) {
-        let symbols = sums.len() / training.means.len();
-        for (state, own) in emitter
-            .means
-            .chunks_mut(symbols)
-            .enumerate()
-            .filter(|(state, _)| training.means[*state])
-        {
-            reestimate(own, &sums[state * symbols..], &training.priors.means[state * symbols..]);
         }
     }
 }

@@ -1,0 +1,364 @@
+//! Finds the few pairs within a bound, by ruling out the others in 16-bit integers.
+//!
+//! A row is a length times a direction, which is rounded to integers. Their product, plus the most
+//! that the rounding can have cost, gives a distance that the pair cannot be under. Only a pair that
+//! may be within its bound is then summed in floats, so the result is exact. Under a tight bound,
+//! half of the terms are often enough to tell.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use fearless_simd::{f32x16, i16x32, i32x16};
+
+use super::{Block, General, Scratch};
+use crate::Result;
+use crate::matrix::pieces;
+use crate::metrics::Sum;
+use crate::metrics::profile::{one_minus, without_sign};
+use crate::pairwise::{Metric, Objects, Plan, Tile};
+use crate::parallel::Watch;
+use crate::simd::float::{Aligned, Float};
+use crate::simd::*;
+
+/// The length of a rounded direction. Its square leaves room in 31 bits.
+const SCALE: f64 = 32_000.0;
+/// Rows per panel.
+const WIDTH: usize = 16;
+/// Rows in flight against one panel.
+const QUAD: usize = 4;
+/// A row with a larger square could overflow single precision, and is never ruled out.
+const LARGEST_SQUARE: f64 = 1e30;
+/// Adding this rounds to a whole number, which is then in the low bits.
+const ROUNDER: f64 = (3_u64 << 51) as f64;
+const CENTRE_SAMPLE: usize = 64;
+const PATIENCE: usize = 10;
+
+pub(crate) struct Screen<'m, 'a, T> {
+    /// Describes the rows, and does the pairs with gaps.
+    general: &'m General<'a>,
+    sum: Sum,
+    is_absolute: bool,
+    /// Directions are taken from here. Rows that all lie far from it would all look alike.
+    centre: Vec<f64>,
+    /// The most by which rounding changes the product of two directions.
+    slack: f32,
+    precision: PhantomData<T>,
+}
+
+/// Two consecutive terms of each row of a panel.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Terms([i32; WIDTH]);
+
+/// Two rows are at least the sum of their `own` parts apart, less the product of their `lengths`
+/// and their directions.
+#[derive(Clone, Copy, Default)]
+struct Sizes {
+    own: [f32; WIDTH],
+    lengths: [f32; WIDTH],
+    /// The length of the direction's second half, which bounds what that can add to a product.
+    rests: [f32; WIDTH],
+}
+
+pub(crate) struct Rounded<'a, T> {
+    gaps: Block<'a>,
+    /// By panel, then by pair of terms.
+    directions: Vec<Terms>,
+    sizes: Vec<Sizes>,
+    /// Row after row, each filled up to whole cache lines.
+    features: Aligned<T>,
+    /// Per panel, a bit for each row that is complete and has features.
+    usable: Vec<u16>,
+}
+
+/// Four rows of one block against a panel of another, with the bounds from each on.
+struct Quad<'q, 'a, T> {
+    a: &'q Rounded<'a, T>,
+    row: usize,
+    of_rows: &'q [f32],
+    b: &'q Rounded<'a, T>,
+    panel: usize,
+    of_columns: &'q [f32],
+}
+
+/// A bound in single precision, and no lower.
+#[inline(always)]
+fn loosened(bound: f64) -> f32 {
+    (bound + bound.abs() * 1e-6 + 1e-30).max(-1.0) as f32
+}
+
+impl<'m, 'a, T: Float> Screen<'m, 'a, T> {
+    /// `rows` are some of those that will be compared.
+    pub fn new(
+        general: &'m General<'a>,
+        (sum, is_absolute): (Sum, bool),
+        rows: Objects<'a>,
+        points: usize,
+    ) -> Self {
+        let median = |column| {
+            let sample = (0..rows.count()).step_by(rows.count().div_ceil(CENTRE_SAMPLE));
+            let mut values: Vec<f64> = match rows {
+                Objects::Rows(own) => sample.map(|row| own.get(row, column)).collect(),
+                Objects::Singles(own) => sample.map(|row| own.get(row, column)).collect(),
+                _ => unreachable!("only dense rows are compared point by point"),
+            };
+            values.retain(|value| value.is_finite());
+            let middle = values.len() / 2;
+            if middle == 0 { 0.0 } else { *values.select_nth_unstable_by(middle, f64::total_cmp).1 }
+        };
+        let centre = match sum {
+            Sum::Products { .. } => vec![0.0; points],
+            _ => (0..points).map(median).collect(),
+        };
+        // It moves a direction by at most half a unit in each term.
+        let slack = (SCALE * (points as f64).sqrt() + points as f64 / 4.0) as f32;
+        Self { general, sum, is_absolute, centre, slack, precision: PhantomData }
+    }
+
+    fn points(&self) -> usize {
+        self.centre.len()
+    }
+
+    fn stride(&self) -> usize {
+        self.points().next_multiple_of(T::PER_LINE)
+    }
+
+    /// In pairs of terms.
+    fn halfway(&self) -> usize {
+        self.points() / 4
+    }
+
+    /// Enters eight rows, from `first` on.
+    #[inline(always)]
+    fn round<S: Simd>(&self, simd: S, slots: &mut [Slot], first: usize, block: &mut Rounded<T>) {
+        let (stride, [mut squares, mut rest]) = (self.stride(), [splat(simd, 0.0); 2]);
+        let rows = block.features.get_mut()[first * stride..].chunks_exact_mut(stride);
+        for (lane, row) in rows.take(LANES).enumerate() {
+            row.iter_mut().zip(&*slots).for_each(|(x, slot)| *x = T::narrow(slot.0[lane]));
+        }
+        for (slot, &centre) in slots.iter_mut().zip(&self.centre) {
+            let offset = T::widen(simd, &slot.0.map(T::narrow)) - centre;
+            squares = offset.mul_add(offset, squares);
+            slot.store(offset);
+        }
+        let (panel, half) = (first / WIDTH, first % WIDTH);
+        let scale = splat(simd, SCALE) / squares.sqrt();
+        for slot in &slots[2 * self.halfway()..] {
+            rest = slot.load(simd).mul_add(slot.load(simd), rest);
+        }
+        let rests = (rest.sqrt() * scale * (1.0 + 1e-6)).to_array();
+        let terms = &mut block.directions[panel * self.points().div_ceil(2)..];
+        for (pair, terms) in slots.chunks(2).zip(terms) {
+            let mut both = Words::splat(simd, 0);
+            for (slot, shift) in pair.iter().zip([0, 16]) {
+                both |= ((slot.load(simd) * scale + ROUNDER).to_bits() & 0xffff) << shift;
+            }
+            terms.0[half..][..LANES].copy_from_slice(&both.to_array().map(|bits| bits as i32));
+        }
+        // 1 - r is half the squared distance of unit rows.
+        let share = if matches!(self.sum, Sum::Products { .. }) { 0.5 } else { 1.0 };
+        let rounding = 1e-5 * (self.points() as f64).sqrt();
+        for (lane, square) in (half..).zip(squares.to_array()) {
+            let sizes = &mut block.sizes[panel];
+            (sizes.own[lane], sizes.lengths[lane]) = match square < LARGEST_SQUARE {
+                true => (
+                    (share * square * (1.0 - rounding)) as f32,
+                    ((2.0 * share * square).sqrt() / SCALE) as f32,
+                ),
+                false => (f32::NAN, 0.0),
+            };
+            sizes.rests[lane] = rests[lane - half].min(2.0 * SCALE) as f32;
+            block.usable[panel] |= u16::from(!square.is_nan()) << lane;
+        }
+    }
+
+    #[inline(always)]
+    fn total<S: Simd, const DIFFERENCES: bool>(simd: S, a: &[T], b: &[T]) -> f64 {
+        let mut sum = T::default().splat(simd);
+        for (x, y) in a.chunks_exact(T::PER_LINE).zip(b.chunks_exact(T::PER_LINE)) {
+            let (x, y) = (T::load(simd, x), T::load(simd, y));
+            sum = if DIFFERENCES { T::mul_add(x - y, x - y, sum) } else { T::mul_add(x, y, sum) };
+        }
+        let mut parts = [T::default(); 2 * LANES];
+        T::store(sum, &mut parts);
+        sum_lanes(T::widen(simd, &parts) + T::widen(simd, &parts[LANES..]))
+    }
+
+    #[inline(always)]
+    fn distance<S: Simd>(&self, simd: S, a: &[T], b: &[T]) -> f64 {
+        if !matches!(self.sum, Sum::Products { .. }) {
+            return Self::total::<S, true>(simd, a, b);
+        }
+        let mut distance =
+            one_minus(splat(simd, Self::total::<S, false>(simd, a, b)), self.points())[0];
+        if distance < T::too_near(self.points()) {
+            distance = Self::total::<S, true>(simd, a, b) / 2.0;
+        }
+        if self.is_absolute { without_sign(distance) } else { distance }
+    }
+
+    /// Adds these pairs of terms to the products of a quad's directions with a panel's.
+    #[inline(always)]
+    fn add<S: Simd>(
+        &self,
+        simd: S,
+        quad: &Quad<T>,
+        terms: Range<usize>,
+        sums: &mut [i32x16<S>; QUAD],
+    ) {
+        let (pairs, first) = (self.points().div_ceil(2), quad.row & (WIDTH - QUAD));
+        let x = &quad.a.directions[quad.row / WIDTH * pairs..][terms.clone()];
+        for (x, y) in x.iter().zip(&quad.b.directions[quad.panel * pairs..][terms]) {
+            let y: i16x32<S> = i32x16::load_array_ref(simd, &y.0).bitcast();
+            unroll!(row in [0, 1, 2, 3] {
+                let x: i16x32<S> = i32x16::splat(simd, x.0[first + row]).bitcast();
+                sums[row] += x.pairwise_dot_product(y);
+            });
+        }
+    }
+
+    /// Per row of the quad, a bit for each row of the panel that may be within the bounds.
+    #[inline(always)]
+    fn survivors<S: Simd, const IS_HALFWAY: bool>(
+        &self,
+        simd: S,
+        quad: &Quad<T>,
+        sums: &[i32x16<S>; QUAD],
+    ) -> [u16; QUAD] {
+        let (left, right) = (&quad.a.sizes[quad.row / WIDTH], &quad.b.sizes[quad.panel]);
+        let (first, mut found) = (quad.row & (WIDTH - QUAD), [0; QUAD]);
+        let own = f32x16::load_array_ref(simd, &right.own);
+        let lengths = f32x16::load_array_ref(simd, &right.lengths);
+        let bounds = f32x16::from_slice(simd, &quad.of_columns[..WIDTH]);
+        unroll!(row in [0, 1, 2, 3] {
+            let mut product: f32x16<S> = sums[row].to_float();
+            if self.is_absolute {
+                product = product.abs();
+            }
+            if IS_HALFWAY {
+                let rests = f32x16::load_array_ref(simd, &right.rests);
+                product = rests.mul_add(left.rests[first + row], product);
+            }
+            let least = ((product + self.slack) * lengths)
+                .mul_add(-left.lengths[first + row], own + left.own[first + row]);
+            found[row] = !least.simd_gt(bounds.max(quad.of_rows[..QUAD][row])).to_bitmask() as u16;
+        });
+        found
+    }
+
+    #[inline(always)]
+    fn list<S: Simd>(&self, simd: S, [a, b]: [&Rounded<T>; 2], tile: &mut Tile, bounds: &[f32]) {
+        let (of_columns, of_rows) = bounds.split_at(b.usable.len() * WIDTH);
+        let (halfway, pairs) = (self.halfway(), self.points().div_ceil(2));
+        // Looking halfway goes on for as long as it mostly succeeds.
+        let mut patience = PATIENCE;
+        let (stride, start) = (self.stride(), tile.rows.start);
+        for panel in tile.first_wanted(start) / WIDTH..b.usable.len() {
+            for rows in pieces(tile.rows.clone(), QUAD) {
+                let (of_rows, of_columns) =
+                    (&of_rows[rows.start - start..], &of_columns[panel * WIDTH..]);
+                let quad = Quad { a, row: rows.start, of_rows, b, panel, of_columns };
+                let (mut sums, mut done) = ([i32x16::splat(simd, 0); QUAD], 0);
+                if patience > 0 {
+                    self.add(simd, &quad, 0..halfway, &mut sums);
+                    if self.survivors::<S, true>(simd, &quad, &sums) == [0; QUAD] {
+                        patience += 1;
+                        continue;
+                    }
+                    (patience, done) = (patience - 1, halfway);
+                }
+                self.add(simd, &quad, done..pairs, &mut sums);
+                let found = self.survivors::<S, false>(simd, &quad, &sums);
+                if found == [0; QUAD] {
+                    continue;
+                }
+                for (row, found) in rows.zip(found) {
+                    let is_usable = a.usable[row / WIDTH] >> (row % WIDTH) & 1 == 1;
+                    let mut found = if is_usable { found & b.usable[panel] } else { 0 };
+                    while found != 0 {
+                        let column = panel * WIDTH + found.trailing_zeros() as usize;
+                        found &= found - 1;
+                        if tile.wants(row, column) {
+                            let x = &a.features.get()[row * stride..][..stride];
+                            let y = &b.features.get()[column * stride..][..stride];
+                            tile.listed.push((row, column, self.distance(simd, x, y)));
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl<'a, T: Float> Metric<'a> for Screen<'_, 'a, T> {
+    type Block = Rounded<'a, T>;
+    type Scratch = (Scratch, Vec<f32>);
+
+    fn plan(&self) -> Plan {
+        let block = if self.points() <= 200 { 256 } else { 128 };
+        let pair_work = 0.2 + 0.006 * self.points() as f64;
+        let object_bytes = (size_of::<T>() + 2) * self.stride() + 16;
+        Plan { block, strip: 32, pair_work, object_bytes, ..self.general.plan() }
+    }
+
+    fn screens(&self) -> bool {
+        true
+    }
+
+    fn prepare(
+        &self,
+        objects: Objects<'a>,
+        (scratch, _): &mut Self::Scratch,
+        watch: &mut Watch,
+    ) -> Result<Self::Block> {
+        let (count, panels) = (objects.count(), objects.count().div_ceil(WIDTH));
+        let mut block = Rounded {
+            gaps: Block { rows: objects, gappy: Vec::new(), features: Vec::new() },
+            directions: vec![Terms::default(); panels * self.points().div_ceil(2)],
+            sizes: vec![Sizes::default(); panels],
+            features: Aligned::zeros(panels * WIDTH * self.stride()),
+            usable: vec![0; panels],
+        };
+        for rows in pieces(0..count, LANES) {
+            let mut described =
+                self.general.prepare(objects.slice(rows.clone()), scratch, watch)?;
+            block.gaps.gappy.extend(described.gappy.iter().map(|row| rows.start + row));
+            dispatch!(simd => self.round(simd, &mut described.features, rows.start, &mut block));
+        }
+        for row in block.gaps.gappy.iter().copied().chain(count..panels * WIDTH) {
+            block.usable[row / WIDTH] &= !(1 << (row % WIDTH));
+        }
+        Ok(block)
+    }
+
+    fn fill(
+        &self,
+        a: &Self::Block,
+        b: &Self::Block,
+        tile: &mut Tile,
+        (scratch, bounds): &mut Self::Scratch,
+        watch: &mut Watch,
+    ) -> Result<()> {
+        let (of_rows, of_columns) = tile.bounds.expect("a screen is only asked to select");
+        let columns = b.usable.len() * WIDTH;
+        bounds.clear();
+        bounds.extend(of_columns[..b.gaps.len()].iter().copied().map(loosened));
+        bounds.resize(columns, 0.0);
+        bounds.extend(of_rows[..tile.rows.len()].iter().copied().map(loosened));
+        bounds.resize(columns + tile.rows.len() + QUAD, 0.0);
+        if a.gaps.gappy.len() < a.gaps.len() && b.gaps.gappy.len() < b.gaps.len() {
+            dispatch!(simd => self.list(simd, [a, b], tile, bounds));
+        }
+        let exact = 0.2 * (tile.listed.len() * self.stride()) as f64;
+        watch.spend(self.plan().pair_work * (tile.rows.len() * columns) as f64 + exact)?;
+        tile.has_cells = !(a.gaps.gappy.is_empty() && b.gaps.gappy.is_empty());
+        if tile.has_cells {
+            tile.rows.clone().for_each(|row| tile.row(row).fill(f64::NAN));
+            self.general.fill(&a.gaps, &b.gaps, tile, scratch, watch)?;
+            if self.is_absolute {
+                tile.map_cells(without_sign);
+            }
+        }
+        Ok(())
+    }
+}
