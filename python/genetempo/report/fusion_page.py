@@ -150,7 +150,7 @@ def fusion_page(fusion: Fusion) -> Page:
         ),
         Section("The experiments", agreement, comparison, fusion.experiments.loc[fusion.order]),
     ]
-    selection = f"Genes were selected because {fusion.rule}, and z-scored within each experiment. "
+    selection = f"Genes were selected because {fusion.rule}, and put in standard deviations. "
     methods = (
         _REGULATION
         + (_PERIODICITY if is_periodic else _AGGREGATION)

@@ -22,7 +22,7 @@ impl<'py> Keyword<'py> {
     /// Those that are not None, which stands for the default.
     fn all(options: &Bound<'py, PyDict>) -> impl Iterator<Item = Self> {
         let given = options.iter().filter(|(_, value)| !value.is_none());
-        given.map(|(name, value)| Self { name: name.to_string(), value })
+        given.map(|(name, value)| Self { name: name.extract().unwrap_or_default(), value })
     }
 
     fn complaint(&self, expected: &str) -> String {

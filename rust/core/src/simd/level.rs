@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use once_cell::race::OnceBox;
+
 use crate::error::{Result, choose};
 
 #[derive(Debug, Clone, Copy)]
@@ -41,8 +43,10 @@ impl Level {
     /// The level in use: the best, unless [`set_level`] chose another.
     #[inline]
     pub fn current() -> Self {
-        let skipped = SKIPPED.load(Ordering::Relaxed);
-        Self::available().nth(skipped).expect("set_level stores the position of a level")
+        // Unlike a lock, this is safe across a fork.
+        static LEVELS: OnceBox<Vec<Level>> = OnceBox::new();
+        LEVELS.get_or_init(|| Box::new(Self::available().collect()))
+            [SKIPPED.load(Ordering::Relaxed)]
     }
 
     /// `avx512`, `avx2`, `neon` or `scalar`.

@@ -31,7 +31,7 @@ const LARGEST_SQUARE: f64 = 1e30;
 /// Adding this rounds to a whole number, which is then in the low bits.
 const ROUNDER: f64 = (3_u64 << 51) as f64;
 const CENTRE_SAMPLE: usize = 64;
-const PATIENCE: usize = 10;
+const PATIENCE: usize = 4;
 
 pub(crate) struct Screen<'m, 'a, T> {
     /// Describes the rows, and does the pairs with gaps.
@@ -71,14 +71,51 @@ pub(crate) struct Rounded<'a, T> {
     usable: Vec<u16>,
 }
 
-/// Four rows of one block against a panel of another, with the bounds from each on.
-struct Quad<'q, 'a, T> {
-    a: &'q Rounded<'a, T>,
-    row: usize,
-    of_rows: &'q [f32],
-    b: &'q Rounded<'a, T>,
-    panel: usize,
-    of_columns: &'q [f32],
+impl<T> Rounded<'_, T> {
+    #[inline(always)]
+    fn is_usable(&self, row: usize) -> bool {
+        self.usable[row / WIDTH] >> (row % WIDTH) & 1 == 1
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Buffers {
+    /// The columns' and then the tile's rows', in whole panels.
+    bounds: Vec<f32>,
+    /// The first `kept` are the quads with survivors.
+    quads: Vec<(usize, usize, u64)>,
+    kept: usize,
+}
+
+/// One panel, with its rows' bounds.
+#[derive(Clone, Copy)]
+struct Panel<'p> {
+    directions: &'p [Terms],
+    sizes: &'p Sizes,
+    bounds: &'p [f32; WIDTH],
+}
+
+/// Four rows of `a`, from `first` on, against `b`.
+#[derive(Clone, Copy)]
+struct Quad<'p> {
+    a: Panel<'p>,
+    first: usize,
+    b: Panel<'p>,
+}
+
+impl Quad<'_> {
+    /// Adds these pairs of terms to the products of the directions.
+    #[inline(always)]
+    fn add<S: Simd>(self, simd: S, terms: Range<usize>, sums: &mut [i32x16<S>; QUAD]) {
+        let first = self.first & (WIDTH - QUAD);
+        for (x, y) in self.a.directions[terms.clone()].iter().zip(&self.b.directions[terms]) {
+            let y: i16x32<S> = i32x16::load_array_ref(simd, &y.0).bitcast();
+            unroll!(row in [0, 1, 2, 3] {
+                let x: i16x32<S> = i32x16::splat(simd, x.0[first + row]).bitcast();
+                sums[row] += x.pairwise_dot_product(y);
+            });
+        }
+    }
 }
 
 /// A bound in single precision, and no lower.
@@ -197,39 +234,18 @@ impl<'m, 'a, T: Float> Screen<'m, 'a, T> {
         if self.is_absolute { without_sign(distance) } else { distance }
     }
 
-    /// Adds these pairs of terms to the products of a quad's directions with a panel's.
-    #[inline(always)]
-    fn add<S: Simd>(
-        &self,
-        simd: S,
-        quad: &Quad<T>,
-        terms: Range<usize>,
-        sums: &mut [i32x16<S>; QUAD],
-    ) {
-        let (pairs, first) = (self.points().div_ceil(2), quad.row & (WIDTH - QUAD));
-        let x = &quad.a.directions[quad.row / WIDTH * pairs..][terms.clone()];
-        for (x, y) in x.iter().zip(&quad.b.directions[quad.panel * pairs..][terms]) {
-            let y: i16x32<S> = i32x16::load_array_ref(simd, &y.0).bitcast();
-            unroll!(row in [0, 1, 2, 3] {
-                let x: i16x32<S> = i32x16::splat(simd, x.0[first + row]).bitcast();
-                sums[row] += x.pairwise_dot_product(y);
-            });
-        }
-    }
-
-    /// Per row of the quad, a bit for each row of the panel that may be within the bounds.
+    /// Sixteen bits per row of the quad, set for the rows of the panel that may be within bounds.
     #[inline(always)]
     fn survivors<S: Simd, const IS_HALFWAY: bool>(
         &self,
         simd: S,
-        quad: &Quad<T>,
+        quad: Quad,
         sums: &[i32x16<S>; QUAD],
-    ) -> [u16; QUAD] {
-        let (left, right) = (&quad.a.sizes[quad.row / WIDTH], &quad.b.sizes[quad.panel]);
-        let (first, mut found) = (quad.row & (WIDTH - QUAD), [0; QUAD]);
+    ) -> u64 {
+        let (left, right, first) = (quad.a.sizes, quad.b.sizes, quad.first & (WIDTH - QUAD));
         let own = f32x16::load_array_ref(simd, &right.own);
         let lengths = f32x16::load_array_ref(simd, &right.lengths);
-        let bounds = f32x16::from_slice(simd, &quad.of_columns[..WIDTH]);
+        let (bounds, mut too_far) = (f32x16::load_array_ref(simd, quad.b.bounds), 0);
         unroll!(row in [0, 1, 2, 3] {
             let mut product: f32x16<S> = sums[row].to_float();
             if self.is_absolute {
@@ -241,49 +257,69 @@ impl<'m, 'a, T: Float> Screen<'m, 'a, T> {
             }
             let least = ((product + self.slack) * lengths)
                 .mul_add(-left.lengths[first + row], own + left.own[first + row]);
-            found[row] = !least.simd_gt(bounds.max(quad.of_rows[..QUAD][row])).to_bitmask() as u16;
+            let bounds = bounds.max(quad.a.bounds[first + row]);
+            too_far |= least.simd_gt(bounds).to_bitmask() << (WIDTH * row);
         });
-        found
+        !too_far
     }
 
+    /// Notes the first row, the panel and the survivors of each quad that has any.
     #[inline(always)]
-    fn list<S: Simd>(&self, simd: S, [a, b]: [&Rounded<T>; 2], tile: &mut Tile, bounds: &[f32]) {
-        let (of_columns, of_rows) = bounds.split_at(b.usable.len() * WIDTH);
+    fn screen<S: Simd>(
+        &self,
+        simd: S,
+        [a, b]: [&Rounded<T>; 2],
+        tile: &Tile,
+        buffers: &mut Buffers,
+    ) {
         let (halfway, pairs) = (self.halfway(), self.points().div_ceil(2));
+        let (of_columns, of_rows) = buffers.bounds.as_chunks().0.split_at(b.usable.len());
         // Looking halfway goes on for as long as it mostly succeeds.
         let mut patience = PATIENCE;
-        let (stride, start) = (self.stride(), tile.rows.start);
-        for panel in tile.first_wanted(start) / WIDTH..b.usable.len() {
-            for rows in pieces(tile.rows.clone(), QUAD) {
-                let (of_rows, of_columns) =
-                    (&of_rows[rows.start - start..], &of_columns[panel * WIDTH..]);
-                let quad = Quad { a, row: rows.start, of_rows, b, panel, of_columns };
-                let (mut sums, mut done) = ([i32x16::splat(simd, 0); QUAD], 0);
-                if patience > 0 {
-                    self.add(simd, &quad, 0..halfway, &mut sums);
-                    if self.survivors::<S, true>(simd, &quad, &sums) == [0; QUAD] {
-                        patience += 1;
-                        continue;
-                    }
-                    (patience, done) = (patience - 1, halfway);
-                }
-                self.add(simd, &quad, done..pairs, &mut sums);
-                let found = self.survivors::<S, false>(simd, &quad, &sums);
-                if found == [0; QUAD] {
-                    continue;
-                }
-                for (row, found) in rows.zip(found) {
-                    let is_usable = a.usable[row / WIDTH] >> (row % WIDTH) & 1 == 1;
-                    let mut found = if is_usable { found & b.usable[panel] } else { 0 };
-                    while found != 0 {
-                        let column = panel * WIDTH + found.trailing_zeros() as usize;
-                        found &= found - 1;
-                        if tile.wants(row, column) {
-                            let x = &a.features.get()[row * stride..][..stride];
-                            let y = &b.features.get()[column * stride..][..stride];
-                            tile.listed.push((row, column, self.distance(simd, x, y)));
+        for (rows, bounds) in pieces(tile.rows.clone(), WIDTH).zip(of_rows) {
+            let own = rows.start / WIDTH;
+            let directions = &a.directions[own * pairs..][..pairs];
+            let left = Panel { directions, sizes: &a.sizes[own], bounds };
+            let panels = b.directions.chunks_exact(pairs).zip(&b.sizes).zip(of_columns).enumerate();
+            for (panel, ((directions, sizes), bounds)) in
+                panels.skip(tile.first_wanted(rows.start) / WIDTH)
+            {
+                for first in (0..rows.len()).step_by(QUAD) {
+                    let quad = Quad { a: left, first, b: Panel { directions, sizes, bounds } };
+                    let mut sums = [i32x16::splat(simd, 0); QUAD];
+                    if patience == 0 {
+                        quad.add(simd, 0..pairs, &mut sums);
+                    } else {
+                        quad.add(simd, 0..halfway, &mut sums);
+                        if self.survivors::<S, true>(simd, quad, &sums) == 0 {
+                            patience += 1;
+                            continue;
                         }
+                        patience -= 1;
+                        quad.add(simd, halfway..pairs, &mut sums);
                     }
+                    // Written whether or not it is kept, since a branch here is hard to predict.
+                    let found = self.survivors::<S, false>(simd, quad, &sums);
+                    buffers.quads[buffers.kept] = (rows.start + first, panel, found);
+                    buffers.kept += usize::from(found != 0);
+                }
+            }
+        }
+    }
+
+    /// Lists the survivors with their exact distances.
+    #[inline(always)]
+    fn list<S: Simd>(&self, simd: S, [a, b]: [&Rounded<T>; 2], tile: &mut Tile, buffers: &Buffers) {
+        let stride = self.stride();
+        for &(first, panel, mut found) in &buffers.quads[..buffers.kept] {
+            while found != 0 {
+                let bit = found.trailing_zeros() as usize;
+                let (row, column) = (first + bit / WIDTH, panel * WIDTH + bit % WIDTH);
+                found &= found - 1;
+                if a.is_usable(row) && b.is_usable(column) && tile.wants(row, column) {
+                    let x = &a.features.get()[row * stride..][..stride];
+                    let y = &b.features.get()[column * stride..][..stride];
+                    tile.listed.push((row, column, self.distance(simd, x, y)));
                 }
             }
         }
@@ -292,7 +328,7 @@ impl<'m, 'a, T: Float> Screen<'m, 'a, T> {
 
 impl<'a, T: Float> Metric<'a> for Screen<'_, 'a, T> {
     type Block = Rounded<'a, T>;
-    type Scratch = (Scratch, Vec<f32>);
+    type Scratch = (Scratch, Buffers);
 
     fn plan(&self) -> Plan {
         let block = if self.points() <= 200 { 256 } else { 128 };
@@ -336,18 +372,22 @@ impl<'a, T: Float> Metric<'a> for Screen<'_, 'a, T> {
         a: &Self::Block,
         b: &Self::Block,
         tile: &mut Tile,
-        (scratch, bounds): &mut Self::Scratch,
+        (scratch, buffers): &mut Self::Scratch,
         watch: &mut Watch,
     ) -> Result<()> {
         let (of_rows, of_columns) = tile.bounds.expect("a screen is only asked to select");
         let columns = b.usable.len() * WIDTH;
+        let (bounds, rows) = (&mut buffers.bounds, tile.rows.len().next_multiple_of(WIDTH));
         bounds.clear();
         bounds.extend(of_columns[..b.gaps.len()].iter().copied().map(loosened));
         bounds.resize(columns, 0.0);
         bounds.extend(of_rows[..tile.rows.len()].iter().copied().map(loosened));
-        bounds.resize(columns + tile.rows.len() + QUAD, 0.0);
+        bounds.resize(columns + rows, 0.0);
+        buffers.quads.resize(buffers.quads.len().max(rows / QUAD * b.usable.len()), (0, 0, 0));
+        buffers.kept = 0;
         if a.gaps.gappy.len() < a.gaps.len() && b.gaps.gappy.len() < b.gaps.len() {
-            dispatch!(simd => self.list(simd, [a, b], tile, bounds));
+            dispatch!(simd => self.screen(simd, [a, b], tile, buffers));
+            dispatch!(simd => self.list(simd, [a, b], tile, buffers));
         }
         let exact = 0.2 * (tile.listed.len() * self.stride()) as f64;
         watch.spend(self.plan().pair_work * (tile.rows.len() * columns) as f64 + exact)?;
