@@ -1,3 +1,3 @@
-from genetempo.cli import main
+from genetempo.cli import program
 
-main(prog_name="genetempo")
+program()

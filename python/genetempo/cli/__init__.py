@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import warnings
 
 import click
@@ -16,6 +17,8 @@ from genetempo.cli.inspect import inspect
 from genetempo.cli.rerun import rerun
 from genetempo.cli.timing import timing
 from genetempo.exceptions import GenetempoWarning
+
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 class _Commands(click.Group):
@@ -46,3 +49,13 @@ def main() -> None:
     \b
         genetempo demo --out demo
     """
+
+
+def program() -> None:
+    """`main` in a process of its own."""
+    # Collecting cycles during the imports and at the exit takes a fifth of a short command's time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        main(prog_name="genetempo")
+    finally:
+        gc.freeze()

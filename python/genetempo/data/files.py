@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 MOST_BYTES = 2_000_000_000
 MOST_CELLS = 500_000_000
 _CHUNK_BYTES = 1 << 24
-_TELLING_BYTES = 1 << 16
 _PACKINGS: dict[str, Literal["gzip", "bz2", "xz", "zip"]] = {
     ".gz": "gzip",
     ".bz2": "bz2",
@@ -76,16 +75,17 @@ def read_bytes(path: Source) -> bytes:
 
 def as_utf8(raw: bytes, encoding: str | None = None) -> tuple[bytes, str]:
     """The text in UTF-8, and its own encoding: as given, else UTF-8, -16, -32 or Windows-1252."""
+    # Most tables are plain ASCII, for which loading chardet takes longer than reading them.
+    if not encoding and raw.isascii() and b"\0" not in raw:
+        return raw, "ascii"
     import chardet
 
-    # The rest of a file without high bytes says nothing that its start does not.
-    telling = _TELLING_BYTES if raw.isascii() else len(raw) + 1
     found = (
-        encoding or chardet.detect(raw, max_bytes=telling, include_encodings=_ENCODINGS)["encoding"]
+        encoding
+        or chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)["encoding"]
     )
     try:
-        is_ready = found == "ascii" and not encoding
-        text = raw if is_ready else raw.decode(found or "utf-8").encode(errors="replace")
+        text = raw.decode(found or "utf-8").encode(errors="replace")
     except LookupError:
         raise ValueError(f"there is no encoding {encoding!r}") from None
     except UnicodeError as error:

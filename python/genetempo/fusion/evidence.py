@@ -58,7 +58,10 @@ def weigh(
     seed: int,
     threads: int | None,
     progress: bool,
+    *,
+    only_ranks: bool,
 ) -> Evidence:
+    """With `only_ranks`, `pvalue` need only be in the right order."""
     genes = pd.Index(prepared.genes, name="gene")[prepared.tested]
     columns = {} if pvalues is None else _own_pvalues(pvalues, genes)
     strength, peaks = np.zeros(len(genes)), {}
@@ -92,6 +95,8 @@ def weigh(
             special.ndtr(mean * np.sqrt(counts)),
             trace[:0],
         )
+    elif only_ranks and not np.ptp(counts):
+        pvalue = consensus
     else:
         pvalue = calibrate(consensus, counts)
     combined = {"consensus": consensus, "pvalue": pvalue, "qvalue": false_discovery_rates(pvalue)}

@@ -185,7 +185,15 @@ def fuse(
             prepared.values[names.index(name)] *= -1
         own_cycles = cycles and [cycles[name] for name in names]
         evidence = weigh(
-            prepared, names, own_cycles or None, pvalues, alpha or 0.05, seed, threads, progress
+            prepared,
+            names,
+            own_cycles or None,
+            pvalues,
+            alpha or 0.05,
+            seed,
+            threads,
+            progress,
+            only_ranks=selection == "agreement",
         )
         ranking = np.lexsort((-evidence.strength, evidence.table["pvalue"]))
         count = int(

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 import matplotlib as mpl
 import pandas as pd
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from genetempo._core import __version__
@@ -39,8 +40,10 @@ class Picture:
         # The browser sets the text, so names in any script show and the drawing is quicker.
         with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "genetempo"}):
             figure, svg = Figure(self.size, layout="constrained"), io.StringIO()
+            canvas = FigureCanvasSVG(figure)
             self.draw(figure)
-            figure.savefig(svg, format="svg", metadata={"Date": None})
+            # `savefig` would draw it twice.
+            canvas.print_svg(svg, metadata={"Date": None})
         return svg.getvalue()
 
     def as_uri(self) -> str:
