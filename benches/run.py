@@ -26,6 +26,7 @@ MODULES = (
     "evaluation",
     "workflows",
     "sweep",
+    "features",
     "commands",
 )
 

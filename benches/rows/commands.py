@@ -51,6 +51,7 @@ row(
     fuse=("fuse", *SPELLMAN, *PRAMILA, "--flip", "pramila_inverted"),
     changes=("changes", SPELLMAN[0]),
     rhythms=("rhythms", SPELLMAN[0]),
+    differences=("changes", "stress/leong2014/counts.tsv.gz"),
     timing=("timing", *STRESSES),
     distances=("distances", SPELLMAN[0]),
     terms=("cluster", SPELLMAN[0], *GO.split()),

@@ -100,6 +100,30 @@ def nearest_by_every_metric(metric):
     )
 
 
+@row("sweep/neighbors", levels=(1e3, 0), drift=(0, 30))
+def alike_rows(level, drift):
+    """Real profiles share a level or a few large components, which a screen must see past."""
+    from sklearn.neighbors import NearestNeighbors
+
+    X = level + normal(8000, 61) + drift * normal(8000, 2) @ normal(2, 61)
+    search = NearestNeighbors(n_neighbors=10, n_jobs=CORES)
+    rival = Rival("scikit-learn", lambda: search.fit(X).kneighbors()[0], tolerance=1e-5)
+    return Contest(lambda: gt.neighbors(X, 10), [rival], X.nbytes, lambda found: found.distances)
+
+
+@row("sweep/network", loose=(0.8,), tight=(0.3,))
+def networks(radius):
+    X = normal(5000, 37)
+    rival = Rival(
+        "recipe: NumPy",
+        lambda: np.nonzero(np.corrcoef(X) >= 1 - radius),
+        lambda found: len(found[0]) - len(X),
+    )
+    return Contest(
+        lambda: gt.neighbors_within(X, radius, "pearson"), [rival], answer=lambda found: found.nnz
+    )
+
+
 @row(
     "sweep/untidy",
     **{

@@ -79,3 +79,8 @@ def test_small_linear_values_are_not_logs():
     rng = np.random.default_rng(0)
     values = rng.lognormal(-1, 1, (500, 1)) * rng.lognormal(0, 0.3, (500, 6))
     assert gt.TimeCourse(values.round(1), range(6)).scale == "linear"
+
+
+def test_a_table_of_the_weakly_expressed_genes_is_still_linear(data):
+    values = gt.read(data / "plasmodium/smith2020_3D7.tsv.gz").values
+    assert gt.TimeCourse(values[values.max(axis=1) < 40], range(values.shape[1])).scale == "linear"

@@ -100,3 +100,39 @@ def test_identical_and_tiny_experiments_fuse():
         np.diff(fusion.course.values[:, ::2]), np.diff(course.standardized().values), atol=0.05
     )
     assert gt.fuse([course, course], top=1).course.shape == (1, 5)
+
+
+def pulses(*windows, seed=0):
+    """Courses of one process, each over its own hours."""
+    rng = np.random.default_rng(seed)
+    peaks, heights = rng.uniform([-5, 1], [55, 3], (600, 1, 2)).T.mT
+    courses = []
+    for name, (start, end) in zip("abc", windows, strict=False):
+        times = np.arange(start, end + 1, 2)
+        values = heights * np.exp(-(((times - peaks) / 6) ** 2) / 2)
+        courses.append(gt.TimeCourse(rng.normal(values, 0.15), times, name=name, scale="log"))
+    return courses
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("windows", [[(0, 30), (10, 40), (20, 50)], [(0, 50), (0, 24), (26, 50)]])
+def test_courses_over_parts_of_a_process_keep_their_places(windows, seed):
+    for placed in gt.fuse(pulses(*windows, seed=seed)).time_maps.values():
+        assert_allclose(placed, placed.index, atol=2)
+
+
+def test_a_profile_ends_where_its_gene_was_last_measured():
+    whole, *early = pulses((0, 50), (0, 24), (0, 24))
+    fusion = gt.fuse([whole.take(np.arange(300)), *early], min_experiments=2, reference="a")
+    lacking = [gene for gene in fusion.ranked if gene not in whole.genes[:300]]
+    for course in (fusion.course, fusion.log2, fusion.standard_error, fusion.carry(lacking)):
+        values = course.select(lacking).values
+        assert np.isnan(values[:, course.times > 27]).all()
+        assert np.isfinite(values[:, course.times < 23]).all()
+    assert fusion.genes.loc[lacking, "peak_time"].max() < 27
+
+
+def test_a_course_that_runs_on_past_the_reference(data):
+    _, kim, hendriks, _ = real.worm()
+    placed = gt.fuse([kim, hendriks], reference=kim.name).time_maps[hendriks.name]
+    assert_allclose(placed, placed.index, atol=3)

@@ -28,6 +28,8 @@ REFUSED = {
     "25_0,25_10,37_0,37_10": "two readings",
     "D1_0h,D1_6h,D2_0h,D2_6h": "a day or a donor",
     "0-2h,2-4h,4-6h": "ranges of time",
+    "wt_0h,wt_2h,wt_4h,ko_ctrl,ko_2h,ko_4h": "could be time 0",
+    "WTctrl,WT2h,WT4h,WT8h": "could be time 0",
     "ctrl,1h,2h,4h": "could be time 0",
     "Untreated_1,Untreated_2,1h_1,1h_2,2h_1,2h_2": "could be time 0",
     "ctrl_0h,drug_2h,drug_4h": "'ctrl_0h' is not a time of any course",
@@ -76,3 +78,12 @@ def test_labels_on_two_clocks_are_refused(tmp_path, labels):
 def test_r_beside_s_names_a_line_and_no_replicate():
     design = interpret([f"{line}_{t}h" for line in ("R1", "R2", "S1", "S2") for t in (0, 2)], None)
     assert {sample.experiment for sample in design.samples.values()} == {"R1", "R2", "S1", "S2"}
+
+
+@pytest.mark.parametrize("mark", ["rep", "r"])
+def test_such_lines_can_have_replicates(mark):
+    labels = [f"{line}_{t}h_{mark}{n}" for line in ("R1", "S1") for t in (0, 2) for n in (1, 2)]
+    samples = interpret(labels, None).samples.values()
+    assert {(x.experiment, x.replicate) for x in samples} == {
+        (a, b) for a in ("R1", "S1") for b in "12"
+    }

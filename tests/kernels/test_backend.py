@@ -199,22 +199,29 @@ def awkward_rows(kind, points):
 )
 def test_screening_loses_no_pair(metric, kind, points, dtype, simd_levels):
     X, options = awkward_rows(kind, points).astype(dtype), {"min_overlap": 3, "dtype": dtype}
-    matrix = np.nan_to_num(gt.cdist(X, X, metric, min_overlap=3), nan=np.inf)
-    rough = 1e-5 if dtype == np.float32 else 1e-12
+    rough = 1e-5 if dtype == np.float32 else 0
     close = {"rtol": rough, "atol": 0 if "euclidean" in metric else rough}
-    asked = np.sort(matrix[:140])[:, :5]
-    np.fill_diagonal(matrix, np.inf)
-    nearest = np.sort(matrix)[:, :5]
-    radius = np.median(nearest[:, -1])
-    margin = 2 * (rough * radius + close["atol"])
     for _ in simd_levels():
+        matrix = np.nan_to_num(gt.cdist(X, X, metric, min_overlap=3), nan=np.inf)
+        asked = np.sort(matrix[:140])[:, :5]
+        np.fill_diagonal(matrix, np.inf)
+        nearest = np.sort(matrix)[:, :5]
+        radius = np.median(nearest[:, -1])
+        margin = 2 * (rough * radius + close["atol"])
         found = gt.neighbors(X, 5, metric, **options)
         assert_allclose(np.nan_to_num(found.distances, nan=np.inf), nearest, **close)
         assert_allclose(np.take_along_axis(matrix, found.indices, axis=1), nearest, **close)
-        if kind == "ties" and "euclidean" in metric:
+        if kind == "ties" and ("euclidean" in metric or not rough):
             assert_array_equal(found.indices, matrix.argsort(kind="stable")[:, :5])
         distances = gt.neighbors(X, 5, metric, queries=X[:140], **options).distances
         assert_allclose(np.nan_to_num(distances, nan=np.inf), asked, **close)
         network = gt.neighbors_within(X, radius + margin, metric, **options).tocoo()
         assert_allclose(network.data, matrix[network.coords], **close)
         assert (matrix[network.coords] <= radius).sum() == (matrix <= radius).sum()
+
+
+def test_a_single_precision_radius_includes_the_pairs_at_it():
+    X = np.random.default_rng(0).integers(0, 2, (300, 16)).astype(np.float32)
+    radius = float(np.sqrt(np.float32(3)))
+    within = gt.pdist(X, dtype=np.float32) <= radius
+    assert gt.neighbors_within(X, radius, dtype=np.float32).nnz == 2 * within.sum()

@@ -227,3 +227,11 @@ def test_a_single_cycle_gives_its_own_pace_or_none(period, shift, pace):
         [gt.TimeCourse(a, times), gt.TimeCourse(b, times + 48 * bool(shift))], period=24
     )
     assert pair["pace"] == pytest.approx(pace, rel=0.03, nan_ok=True)
+
+
+def test_a_table_of_only_rhythmic_genes_shows_no_false_lags():
+    rng, times = np.random.default_rng(0), np.arange(0, 24, 3)
+    waves = 3 * np.cos(2 * np.pi * (times - rng.uniform(0, 24, (1000, 1))) / 24)
+    cultures = [gt.TimeCourse(rng.normal(waves, 0.2), times, scale="log_ratio") for _ in range(6)]
+    timing = gt.compare_timing({"a": cultures[:3], "b": cultures[3:]}, period=24)
+    assert (timing.genes["a", "b"]["pvalue"] < 0.05).mean() < 0.1

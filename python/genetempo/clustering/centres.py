@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -116,17 +117,16 @@ def choose_count(
     ]
     # Rows that are not z-scores spread along their shape, by amplitude.
     least = 0 if are_scores else _EVEN_SPREAD
+
+    def in_noise(measure: Callable[..., float], *arguments: int) -> float:
+        return fmean(measure(own, *arguments) for own in one_shape)
+
     found = {
-        k: [
-            _separation(points, k, seed),
-            max(fmean(_separation(own, k, seed) for own in one_shape), least),
-        ]
+        k: [_separation(points, k, seed), max(in_noise(_separation, k, seed), least)]
         for k in range(2, most + 1)
     }
     # The least of many distances varies too much to say whether there are any clusters at all.
-    if _explained(points, seed) <= _MORE_EXPLAINED * fmean(
-        _explained(own, seed) for own in one_shape
-    ):
+    if _explained(points, seed) <= _MORE_EXPLAINED * in_noise(_explained, seed):
         return 1, found
     clear = [k for k, (own, noise) in found.items() if own > FURTHER_APART * noise]
     return max(clear, default=1), found

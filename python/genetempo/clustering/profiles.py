@@ -11,7 +11,7 @@ import pandas as pd
 from genetempo.data.course import TimeCourse
 from genetempo.data.foreign import as_table
 from genetempo.data.frames import is_course_frame
-from genetempo.data.summaries import group_means, zscore
+from genetempo.data.summaries import column_means, group_means, zscore
 from genetempo.preprocess.experiments import (
     MIN_SHARED,
     as_course,
@@ -56,7 +56,7 @@ def rows_of(X: Any, times: ArrayLike | None, scale: ScaleChoice) -> Rows:
         return Rows.of(courses[0] if courses else X, times, scale)
     logged = [course.logged() for course in courses]
     values = np.hstack(
-        [own.values - group_means(own.values, np.zeros(len(own.times), int), 1) for own in logged]
+        [own.values - column_means(own.values, np.zeros(len(own.times), int)) for own in logged]
     )
     columns = pd.MultiIndex.from_tuples(
         [(own.name, time) for own in logged for time in own.times.tolist()],

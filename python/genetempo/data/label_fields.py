@@ -11,7 +11,7 @@ from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Collection, Sequence
 
 _GAP = r"[\s_.,;:=|()\[\]]"
 # A dash or a slash parts two words. At a word's edge it belongs to it, as in Dox- and p53-/-.
@@ -34,9 +34,15 @@ class Field(NamedTuple):
     text: str
 
 
-def split_replicate(label: str) -> tuple[str, str]:
-    """The label without a mark such as r1 or "rep B", and that replicate."""
-    if not (marks := list(REPLICATE.finditer(label))):
+def split_replicate(label: str, names: Collection[int] = ()) -> tuple[str, str]:
+    """The label without a mark such as r1 or "rep B", and that replicate.
+
+    `names` are the positions of letters that are known to be part of a name.
+    """
+    marks = [
+        m for m in REPLICATE.finditer(label) if not any(m.start() <= at < m.end() for at in names)
+    ]
+    if not marks:
         return label, ""
     mark = marks[-1]
     rest = label[: mark.start()] + label[mark.end() :]

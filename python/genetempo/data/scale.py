@@ -20,6 +20,7 @@ _LEAST_DISPERSION = 1e-3
 _SAMPLED_GENES = 1000
 _MOST_BELOW_BACKGROUND = 0.3
 _WIDEST_LOG_RANGE = 10
+_HIGHEST_LOG_TAIL = 20
 _FEWEST_GENES_FOR_TREND = 30
 # The share of odd cells, or in a table of this many cells the one, that counts may have.
 _MOST_ODD = 0.001
@@ -84,6 +85,9 @@ def _small_scale(values: Floats, observed: Floats) -> Scale:
     # Log intensities lie well above 0, however skewed they are.
     if high < _WIDEST_LOG_RANGE * low:
         return "log"
+    # As logs, the top of this tail would be a million, and a thousand times the usual value.
+    if high > _HIGHEST_LOG_TAIL and np.median(observed[observed > 0]) < high / 2:
+        return "linear"
     is_skewed = ((observed - observed.mean()) ** 3).mean() > observed.std() ** 3
     is_linear = _varies_with_level(values)
     if is_linear is None:

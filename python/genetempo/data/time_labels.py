@@ -44,9 +44,12 @@ _SAMPLE_WORD = re.compile(
 )
 
 _BASELINE = re.compile(
-    r"(?<![a-z])(co?nt?ro?l|ctr?l|ctr|con|base(line)?|basal|mock|naive|pre|before|vehicle|"
-    r"(un|non|pre)[ _-]?(treat|stim|infect|induc)[a-z]*)s?(?![a-z])",
+    r"(control|cn?trl|mock|baseline|(un|non|pre)[ _-]?(treat|stim|infect|induc))|"
+    r"(?<![a-z])(ctl|ctr|con|base|basal|naive|pre|before|veh(icle)?|dmso|pbs|sham|[un]t)(?![a-z])",
     re.IGNORECASE,
+)
+_SUMMARY = re.compile(
+    r"mean|median|average|avg|total|sum|ratio|(?<![a-z])(vs|sd|fc)(?![a-z])", re.IGNORECASE
 )
 
 
@@ -123,13 +126,24 @@ def _with_dots_as_gaps(labels: list[str]) -> list[str]:
     return [re.sub(r"(?<=[^\W\d_])(\d+)\.(?=\d)", r"\1_", label, count=1) for label in labels]
 
 
-def _is_r_a_name(labels: list[str]) -> bool:
+def _split_replicates(labels: list[str]) -> list[tuple[str, str]]:
     """R1 is no replicate where S1 stands in its place, as with resistant and susceptible lines."""
+    lones = [list(re.finditer(r"(?<![^\W_])[A-Za-z](?=\d\d?(?![^\W_]))", x)) for x in labels]
     letters = defaultdict(set)
-    for label in labels:
-        for lone in re.finditer(r"(?<![^\W_])[A-Za-z](?=\d\d?(?![^\W_]))", label):
+    for label, own in zip(labels, lones, strict=True):
+        for lone in own:
             letters[label[: lone.start()], label[lone.end() :]].add(lone[0].lower())
-    return any("r" in own and len(own) > 1 for own in letters.values())
+    # By its place among the label's lone letters, since not every R need have its S.
+    names = {
+        number
+        for label, own in zip(labels, lones, strict=True)
+        for number, lone in enumerate(own)
+        if lone[0] in "rR" and len(letters[label[: lone.start()], label[lone.end() :]]) > 1
+    }
+    return [
+        split_replicate(label, {own[number].start() for number in names if number < len(own)})
+        for label, own in zip(labels, lones, strict=True)
+    ]
 
 
 def look_numbered(times: Sequence[float], name: str) -> bool:
@@ -151,8 +165,7 @@ class _Header:
         self.spelled = list(map(as_label, spelled))
         self.unit = units.canonical(unit)
         labels = _without_dot_replicates(_without_paths(self.spelled))
-        marked = [(x, "") for x in labels] if _is_r_a_name(labels) else map(split_replicate, labels)
-        labels, self.replicates = map(list, zip(*marked, strict=True))
+        labels, self.replicates = map(list, zip(*_split_replicates(labels), strict=True))
         self.labels = _with_dots_as_gaps(labels)
         self.spans = [find_spans(x) if len(x) <= _LONGEST_LABEL else [] for x in self.labels]
         self._demote_false_units()
@@ -261,10 +274,11 @@ class _Header:
                     f"is labelled {sample.experiment or 'like it'!r}. Rename it, or {_USE_A_SHEET}"
                 )
 
-    def _refuse_baseline(self, design: Design) -> None:
+    def _refuse_baseline(self, design: Design, times: dict[str, list[float]]) -> None:
         """A control without a time may be the start of a course that has no other."""
         untimed = [x for column, x in enumerate(self.spelled) if column not in design.samples]
-        if (controls := list(filter(_BASELINE.search, untimed))) and not _starts_at_zero(design):
+        controls = [x for x in untimed if _BASELINE.search(x) and not _SUMMARY.search(x)]
+        if controls and any(min(own) > 0 for own in times.values()):
             raise ValueError(
                 f"the columns {examples(controls)} could be time 0, or no part of the course; "
                 "give them the time 0, or leave them out, in the header or in a sample sheet "
@@ -277,7 +291,7 @@ class _Header:
         for sample in design.samples.values():
             times[sample.experiment].append(sample.time)
         self._refuse_lone(design, times)
-        self._refuse_baseline(design)
+        self._refuse_baseline(design, times)
         shown = examples([self.spelled[column] for column in design.samples], 4)
         places = [found[column] for column in design.samples]
         decimals = {

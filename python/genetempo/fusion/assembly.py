@@ -11,6 +11,7 @@ import pandas as pd
 from genetempo.data.course import TimeCourse
 from genetempo.fusion.genes import fused_errors, peak_columns
 from genetempo.fusion.merge import correlations
+from genetempo.preprocess.interpolation import interpolate
 
 if TYPE_CHECKING:
     from genetempo._typing import Floats
@@ -36,10 +37,16 @@ def profiles_and_genes(
     pairs, shares = zip(values, scores, strict=True), merge.shares + 1e-9
     deviations = np.array([own.std(axis=1) / score.std(axis=1).clip(1e-12) for own, score in pairs])
     sizes = (shares @ np.nan_to_num(deviations) / (shares @ np.isfinite(deviations)))[:, None]
-    errors, fits = fused_errors(merge, scores, profiles, seed), correlations(aligned)
+    # A time at which a gene was not measured is neither its peak nor its trough.
+    lowest = np.nan_to_num(np.fmin.reduce(profiles, axis=1, keepdims=True))
+    filled = np.where(np.isnan(profiles), lowest, profiles)
+    errors, fits = (
+        fused_errors(merge, scores, interpolate(profiles, merge.times), seed),
+        correlations(aligned),
+    )
     genes = {
-        "amplitude": np.ptp(profiles * sizes, axis=1),
-        **peak_columns(profiles, merge.times, errors, period),
+        "amplitude": np.ptp(filled * sizes, axis=1),
+        **peak_columns(filled, merge.times, errors, period),
         "support": (fits > _SUPPORTING_CORRELATION).sum(axis=0),
         "score": table["score"],
         "qvalue": table["qvalue"],
@@ -47,7 +54,9 @@ def profiles_and_genes(
     fields = {
         "course": course,
         "log2": replace(course, values=profiles * sizes),
-        "standard_error": replace(course, values=errors.standard * sizes, name="standard error"),
+        "standard_error": replace(
+            course, values=errors.standard * sizes + 0 * profiles, name="standard error"
+        ),
         "spread": replace(course, values=spread, name="spread"),
         "aligned": {
             n: replace(course, values=v, name=n) for n, v in zip(names, aligned, strict=True)

@@ -32,6 +32,7 @@ STIFFNESS = 0.5
 _TICKS = 4
 _BAND = np.arange(-3 * _TICKS, 3 * _TICKS + 1)
 _MOST_PACES = 30
+_FEWEST_COMPARED = 4
 
 
 def _matern(steps: Floats) -> Floats:
@@ -146,28 +147,42 @@ class _Fit:
         ticks, paces = ticks[:, fits], paces[fits]
         evidence = self._evidence(ticks)
         # A course is expected to start with the reference, or when its own times say.
-        stated = _ticks(self.clock, self.times[:1])
-        moves = 2 * np.minimum(np.abs(ticks[0]), np.abs(ticks[0] - stated)) / self.length
+        stated = _ticks(self.clock, self.times)
+        moves = 2 * np.minimum(np.abs(ticks[0]), np.abs(ticks[0] - stated[0])) / self.length
         oddness = np.abs([np.log2(paces), moves]).clip(max=1).sum(axis=0)
         best = np.argmax(evidence - ODDNESS * oddness * evidence.max().clip(0.1))
+        if self._fits_better(stated, ticks[:, best]):
+            return stated, 1
         return ticks[:, best], float(paces[best])
+
+    def _fits_better(self, ticks: Indices, than: Indices) -> bool:
+        """On the points that both put inside the consensus.
+
+        Evidence grows with the overlap, so it would pull in a course that truly runs on past the
+        end.
+        """
+        both = self._inside(ticks) & self._inside(than)
+        own, other = self._correlation(np.c_[ticks, than], np.c_[both, both])
+        return bool(both.sum() >= max(_FEWEST_COMPARED, len(ticks) / 4) and own > max(other, 0))
 
     def _gains(self, around: Indices, ticks: Indices) -> Floats:
         """The fall in each point's squared error at each of its `ticks`."""
-        visited = self._nearest(around)[self._inside(around)]
+        inside = self._inside(around)
+        visited = self._nearest(around)[inside]
         level = np.bincount(visited, minlength=self.length) / max(len(visited), 2)
         centred = self.gram.diagonal() - 2 * self.gram @ level + level @ self.gram @ level
+        own = self.matches - inside @ self.matches / max(inside.sum(), 2)
         # Columns of equal size, or the points would all crowd where the response is strongest.
-        matches = (self.matches - (self.matches @ level)[:, None]) / np.sqrt(centred.clip(1e-18))
+        matches = (own - (own @ level)[:, None]) / np.sqrt(centred.clip(1e-18))
         rows = np.arange(len(ticks))
         usual = (
-            max(np.median(matches[rows, self._nearest(around)][self._inside(around)]), 0.05)
+            max(np.median(matches[rows, self._nearest(around)][inside]), 0.05)
             if len(visited)
             else 0.05
         )
         gains = 2 * usual * matches[rows[:, None], self._nearest(ticks)] - usual**2
-        # Beyond the consensus is never a loss, and a gain only for a better match than the usual.
-        return np.asarray(np.where(self._inside(ticks), gains, np.maximum(gains - usual**2, 0)))
+        # Beyond the consensus, a point gains what it would at its end, so nothing draws it in.
+        return np.asarray(np.where(self._inside(ticks), gains, np.maximum(gains, 0)))
 
     def bent(self, around: Indices, pace: float) -> Indices:
         """The best monotone placement near `around`, paying for each change of pace."""

@@ -24,6 +24,7 @@ _STRONG_SUSPICION, _WEAK_SUSPICION = 0.65, 0.9
 _CLEARS, _CONFIRMS = 0.87, 1.15
 # Fewer genes oppose each other by chance.
 _FEWEST_GENES = 10
+_MOST_WITNESSES = 3
 _TRIMS = (0, 0.1, 0.2, 0.3, 0.4, 0.5)
 
 
@@ -39,12 +40,26 @@ def _sliding_similarity(costs: Floats) -> float:
     )
 
 
-def _is_opposed(a: Floats, b: Floats, ratio: float) -> bool:
+def _similarities(a: Floats, b: Floats) -> tuple[float, float]:
+    """As given, and with one side negated."""
     costs = np.nan_to_num(cdist(a.T, b.T, "cosine"), nan=1)
-    as_given, negated = _sliding_similarity(costs), _sliding_similarity(2 - costs)
-    if ratio < _STRONG_SUSPICION:
-        return negated > _CLEARS * as_given
-    return negated > max(_CONFIRMS * as_given, 2 / len(a) ** 0.5)
+    return _sliding_similarity(costs), _sliding_similarity(2 - costs)
+
+
+def _is_opposed(scores: list[Floats], a: int, b: int, ratios: Floats) -> bool:
+    as_given, negated = _similarities(scores[a], scores[b])
+    least = _CLEARS * as_given
+    if ratios[a, b] >= _STRONG_SUSPICION:
+        least = max(_CONFIRMS * as_given, 2 / len(scores[a]) ** 0.5)
+    if negated <= least:
+        return False
+    # The rise and the fall of a pulse look opposed, until a longer course shows both as they are.
+    support = np.minimum(*(ratios * ratios.T)[[a, b]])
+    for third in [own for own in np.argsort(-support) if own not in (a, b)][:_MOST_WITNESSES]:
+        views = [_similarities(scores[third], scores[own]) for own in (a, b)]
+        if all(plain > max(negated, _CONFIRMS * flipped) for plain, flipped in views):
+            return False
+    return True
 
 
 def find_inverted(
@@ -60,7 +75,7 @@ def find_inverted(
     ratios[upper] = (negated + 1e-6) / (pdist(scores, "dtw", threads=threads) + 1e-6)
     opposed = np.zeros(ratios.shape, bool)
     for a, b in np.argwhere(ratios < _WEAK_SUSPICION):
-        opposed[a, b] = opposed[b, a] = _is_opposed(scores[a], scores[b], ratios[a, b])
+        opposed[a, b] = opposed[b, a] = _is_opposed(scores, a, b, ratios)
     if not opposed.any():
         return None
     if len(names) == 2:

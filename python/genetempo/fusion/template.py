@@ -159,11 +159,20 @@ class Template:
         return np.asarray(profiles - profiles[:, self._kept].mean(axis=1, keepdims=True))
 
     def apply(self, scores: list[Floats]) -> Floats:
-        return self._profiles(scores)[:, self._kept]
+        return self._where_measured(self._profiles(scores), scores)
+
+    def _where_measured(self, whole: Floats, scores: list[Floats]) -> Floats:
+        """On the kept axis; NaN before and after all the experiments that have the gene."""
+        profiles = whole[:, self._kept].copy()
+        for present, genes in patterns(scores):
+            seen = np.asarray(self._reaches[present].any(axis=0))
+            between = np.logical_or.accumulate(seen) & np.logical_or.accumulate(seen[::-1])[::-1]
+            profiles[np.ix_(genes, ~between[self._kept])] = np.nan
+        return profiles
 
     def explain(self, scores: list[Floats]) -> Fused:
         whole, aligned = self._profiles(scores), []
-        profiles = whole[:, self._kept]
+        profiles = self._where_measured(whole, scores)
         squares, weights = np.zeros(profiles.shape), np.zeros(profiles.shape)
         for matrix, own, on, weight in zip(
             scores, self._views, self._reaches, self.weights, strict=True

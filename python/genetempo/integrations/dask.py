@@ -129,7 +129,7 @@ def neighbors(
     threads: int | None = 1,
     **options: Unpack[MetricOptions],
 ) -> tuple[Any, Any]:
-    """Lazy indices and distances, equal to those of `genetempo.neighbors` up to rounding.
+    """Lazy indices and distances, equal to those of `genetempo.neighbors`.
 
     Compute both in one `dask.compute`, so that they share the work. The arguments are `cdist`'s.
 

@@ -211,7 +211,11 @@ def pairs_within(
     from scipy.sparse import csr_array
 
     request = _request(sets, metric, options, times, dtype, threads)
-    rows, columns, distances = core_within(request, max_distance)
+    # A distance counts as it is reported, which in single precision may be rounded down.
+    rows, columns, distances = core_within(request, max_distance * (1 + 1e-7 * request.single))
+    if request.single:
+        kept = distances.astype(np.float32) <= np.float32(max_distance)
+        rows, columns, distances = rows[kept], columns[kept], distances[kept]
     if request.b is None:
         rows, columns, distances = np.r_[rows, columns], np.r_[columns, rows], np.tile(distances, 2)
     shape = len(request.a[1]), len((request.b or request.a)[1])

@@ -79,7 +79,7 @@ def finding(fusion: Fusion) -> str:
 
 
 def _gallery(fusion: Fusion) -> Picture:
-    values = fusion.course.values
+    values = np.nan_to_num(fusion.course.values)
     clarity = values.var(axis=1) - (np.nan_to_num(fusion.spread.values) ** 2).mean(axis=1)
     phases = np.array_split(values.argmax(axis=1).argsort(), min(GALLERY_SIZE, len(values)))
     genes = [fusion.course.genes[phase[clarity[phase].argmax()]] for phase in phases]

@@ -41,7 +41,8 @@ def fused_profile(
 def heat_map(fusion: Fusion, *, ax: Axes | None = None) -> Axes:
     """Every fused gene, in order of its peak."""
     course = fusion.course
-    order = np.lexsort((course.values.argmin(axis=1), course.values.argmax(axis=1)))
+    filled = np.nan_to_num(course.values)
+    order = np.lexsort((filled.argmin(axis=1), filled.argmax(axis=1)))
     genes = [course.genes[row] for row in order]
     return profile_image(course.values[order], course.times, course.unit, genes, ax=ax)
 

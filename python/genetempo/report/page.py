@@ -43,7 +43,7 @@ class Picture:
             canvas = FigureCanvasSVG(figure)
             self.draw(figure)
             # `savefig` would draw it twice.
-            canvas.print_svg(svg, metadata={"Date": None})
+            canvas.print_svg(svg, metadata={"Date": None})  # type: ignore[no-untyped-call]
         return svg.getvalue()
 
     def as_uri(self) -> str:

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 MOST_CONDITIONS = 100
 _PERIODIC_BELOW = 0.01
 _FEWEST_QUIET_GENES = 100
+_CLEARLY = 5
 
 
 def _pooled(name: str, courses: list[TimeCourse]) -> TimeCourse:
@@ -97,7 +98,11 @@ def _without_array_offsets(logged: TimeCourse, threshold: float) -> TimeCourse:
         return logged
     centred = complete - complete.mean(axis=1, keepdims=True)
     sizes = (centred**2).sum(axis=1)
-    offsets = np.median(centred[sizes <= np.median(sizes)], axis=0)
+    quiet = centred[sizes <= np.median(sizes)]
+    offsets = np.median(quiet, axis=0)
+    # Where even those genes move, as in a table of rhythmic ones, their median wanders by itself.
+    if offsets.var() < _CLEARLY**2 * (quiet - offsets).var() / len(quiet):
+        return logged
     if np.ptp(column_means(offsets[None], logged._measured.columns)) > threshold:
         return logged
     # Ratios that are 0 at their first time must stay so.

@@ -209,8 +209,9 @@ impl<'m, 'a, T: Float> Screen<'m, 'a, T> {
         }
     }
 
+    /// A single-precision sum along two rows.
     #[inline(always)]
-    fn total<S: Simd, const DIFFERENCES: bool>(simd: S, a: &[T], b: &[T]) -> f64 {
+    fn along<S: Simd, const DIFFERENCES: bool>(simd: S, [a, b]: [&[T]; 2]) -> f64 {
         let mut sum = T::default().splat(simd);
         for (x, y) in a.chunks_exact(T::PER_LINE).zip(b.chunks_exact(T::PER_LINE)) {
             let (x, y) = (T::load(simd, x), T::load(simd, y));
@@ -221,17 +222,54 @@ impl<'m, 'a, T: Float> Screen<'m, 'a, T> {
         sum_lanes(T::widen(simd, &parts) + T::widen(simd, &parts[LANES..]))
     }
 
+    /// The sums of eight pairs. Doubles are added in the general kernel's order, for the same bits.
     #[inline(always)]
-    fn distance<S: Simd>(&self, simd: S, a: &[T], b: &[T]) -> f64 {
+    fn totals<S: Simd, const DIFFERENCES: bool>(
+        &self,
+        simd: S,
+        pairs: &[[&[T]; 2]; LANES],
+    ) -> Lanes<S> {
+        if size_of::<T>() == 4 {
+            return Lanes::from_fn(
+                simd,
+                #[inline(always)]
+                |lane| Self::along::<S, DIFFERENCES>(simd, pairs[lane]),
+            );
+        }
+        let (points, mut total) = (self.points(), splat(simd, 0.0));
+        let [mut a, mut b] = [[&pairs[0][0][..points]; LANES]; 2];
+        unroll!(lane in [0, 1, 2, 3, 4, 5, 6, 7] {
+            (a[lane], b[lane]) = (&pairs[lane][0][..points], &pairs[lane][1][..points]);
+        });
+        for point in 0..points {
+            let x = Lanes::from_fn(
+                simd,
+                #[inline(always)]
+                |lane| a[lane][point].into(),
+            );
+            let y = Lanes::from_fn(
+                simd,
+                #[inline(always)]
+                |lane| b[lane][point].into(),
+            );
+            total = if DIFFERENCES { (x - y).mul_add(x - y, total) } else { x.mul_add(y, total) };
+        }
+        total
+    }
+
+    #[inline(always)]
+    fn distances<S: Simd>(&self, simd: S, pairs: &[[&[T]; 2]; LANES]) -> [f64; LANES] {
         if !matches!(self.sum, Sum::Products { .. }) {
-            return Self::total::<S, true>(simd, a, b);
+            return self.totals::<S, true>(simd, pairs).to_array();
         }
-        let mut distance =
-            one_minus(splat(simd, Self::total::<S, false>(simd, a, b)), self.points())[0];
-        if distance < T::too_near(self.points()) {
-            distance = Self::total::<S, true>(simd, a, b) / 2.0;
+        let mut distances =
+            one_minus(self.totals::<S, false>(simd, pairs), self.points()).to_array();
+        for (distance, &pair) in distances.iter_mut().zip(pairs) {
+            if *distance < T::too_near(self.points()) {
+                *distance = Self::along::<S, true>(simd, pair) / 2.0;
+            }
         }
-        if self.is_absolute { without_sign(distance) } else { distance }
+        if self.is_absolute { distances.map(without_sign) } else { distances }
     }
 
     /// Sixteen bits per row of the quad, set for the rows of the panel that may be within bounds.
@@ -317,10 +355,21 @@ impl<'m, 'a, T: Float> Screen<'m, 'a, T> {
                 let (row, column) = (first + bit / WIDTH, panel * WIDTH + bit % WIDTH);
                 found &= found - 1;
                 if a.is_usable(row) && b.is_usable(column) && tile.wants(row, column) {
-                    let x = &a.features.get()[row * stride..][..stride];
-                    let y = &b.features.get()[column * stride..][..stride];
-                    tile.listed.push((row, column, self.distance(simd, x, y)));
+                    tile.listed.push((row, column, 0.0));
                 }
+            }
+        }
+        for listed in tile.listed.chunks_mut(LANES) {
+            let mut pairs = [[&a.features.get()[..0]; 2]; LANES];
+            for (lane, pair) in pairs.iter_mut().enumerate() {
+                let (row, column, _) = listed[lane.min(listed.len() - 1)];
+                *pair = [
+                    &a.features.get()[row * stride..][..stride],
+                    &b.features.get()[column * stride..][..stride],
+                ];
+            }
+            for (entry, distance) in listed.iter_mut().zip(self.distances(simd, &pairs)) {
+                entry.2 = distance;
             }
         }
     }
