@@ -212,7 +212,8 @@ def test_screening_loses_no_pair(metric, kind, points, dtype, simd_levels):
         assert_allclose(np.nan_to_num(found.distances, nan=np.inf), nearest, **close)
         assert_allclose(np.take_along_axis(matrix, found.indices, axis=1), nearest, **close)
         if kind == "ties" and ("euclidean" in metric or not rough):
-            assert_array_equal(found.indices, matrix.argsort(kind="stable")[:, :5])
+            first = matrix.argsort(kind="stable")[:, :5]
+            assert_array_equal(found.indices, np.where(nearest < np.inf, first, -1))
         distances = gt.neighbors(X, 5, metric, queries=X[:140], **options).distances
         assert_allclose(np.nan_to_num(distances, nan=np.inf), asked, **close)
         network = gt.neighbors_within(X, radius + margin, metric, **options).tocoo()
