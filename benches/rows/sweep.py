@@ -111,6 +111,14 @@ def alike_rows(level, drift):
     return Contest(lambda: gt.neighbors(X, 10), [rival], X.nbytes, lambda found: found.distances)
 
 
+@row("sweep/dtw-neighbors", narrow=(3000, 256, 12), wide=(1500, 256, 25))
+def under_a_window(count, length, radius):
+    X = normal(count, length).cumsum(axis=1)
+    X = (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, keepdims=True)
+    matrix = Rival("our pdist", lambda: gt.pdist(X, "dtw", radius=radius), None)
+    return Contest(lambda: gt.neighbors(X, 10, "dtw", radius=radius), [matrix], X.nbytes)
+
+
 @row("sweep/network", loose=(0.8,), tight=(0.3,))
 def networks(radius):
     X = normal(5000, 37)

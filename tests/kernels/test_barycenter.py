@@ -82,3 +82,27 @@ def test_the_cumulative_costs_are_dtaidistances():
         dtw.warping_paths(a, b, window=3)[1][1:, 1:] ** 2,
     )
     assert np.isnan(gt.dtw_matrix([0, np.nan, 1], b)[1]).all()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"radius": 10},
+        {"radius": 12, "steps": "symmetric2", "normalize": True, "cost": "sqeuclidean"},
+        {"radius": 10, "penalty": 0.1, "derivative": True},
+        {"itakura": 1.5},
+    ],
+)
+@pytest.mark.parametrize("lengths", [[70], [68, 70, 75]])
+def test_the_lower_bound_loses_no_neighbour(options, lengths, simd_levels):
+    rng = np.random.default_rng(0)
+    series = [rng.normal(size=length).cumsum().round() for length in rng.choice(lengths, 300)]
+    for _ in simd_levels():
+        matrix = gt.cdist(series, series, "dtw", **options)
+        most = np.quantile(matrix, 0.05)
+        limited = gt.cdist(series, series, "dtw", max_dist=most, **options)
+        np.testing.assert_array_equal(limited, np.where(matrix <= most, matrix, np.inf))
+        np.fill_diagonal(matrix, np.inf)
+        found = gt.neighbors(series, 4, "dtw", **options)
+        np.testing.assert_array_equal(found.indices, matrix.argsort(kind="stable")[:, :4])
+        np.testing.assert_array_equal(found.distances, np.sort(matrix)[:, :4])

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::costs::one_gene;
+use super::envelope::Envelope;
 use super::steps::{Neighborhood, PATTERNS, REACH, recurrence, with_pattern};
 use super::{Cost, Options};
 use crate::Result;
@@ -17,20 +18,52 @@ use crate::simd::*;
 pub(super) const PANEL: usize = 2 * LANES;
 /// Past this a thread's rows of totals would take tens of megabytes.
 pub(super) const LONGEST: usize = 20_000;
-type Column = [Slot; 2];
+pub(super) type Column = [Slot; 2];
 const UNREACHED: Column = [Slot::filled(f64::INFINITY); 2];
 
 pub(super) struct InLanes {
     pub options: Options,
     pub usual_length: usize,
     pub longest: usize,
+    /// Whether pairs are first ruled out by a lower bound.
+    pub prunes: bool,
 }
 
 struct Panel {
     /// Positions in the block, and lengths, shortest first.
     members: Vec<(usize, usize)>,
+    /// Each lane's length. A spare lane has 0, unless all the others have one length.
+    lengths: [u16; PANEL],
     /// The series side by side, after `REACH` columns of padding.
     columns: Vec<Column>,
+}
+
+/// `by_length` are positions among the series, shortest first.
+fn panels_of(series: &[&[f64]], by_length: &[usize]) -> Vec<Panel> {
+    let lay_out = |positions: &[usize]| {
+        let members: Vec<_> = positions.iter().map(|&s| (s, series[s].len())).collect();
+        let mut columns = vec![Column::default(); REACH + members[members.len() - 1].1];
+        for (lane, &position) in positions.iter().enumerate() {
+            for (column, &value) in columns[REACH..].iter_mut().zip(series[position]) {
+                column[lane / LANES].0[lane % LANES] = value;
+            }
+        }
+        let spare = if members[0].1 + REACH == columns.len() { members[0].1 } else { 0 };
+        let lengths =
+            std::array::from_fn(|lane| members.get(lane).map_or(spare, |own| own.1) as u16);
+        Panel { members, lengths, columns }
+    };
+    // A panel costs as much as its longest series, so far shorter ones get their own.
+    let mut panels = Vec::new();
+    let mut rest = by_length;
+    while let Some(&shortest) = rest.first() {
+        let alike =
+            rest.iter().take(PANEL).filter(|&&s| series[s].len() <= 2 * series[shortest].len() + 8);
+        let (members, later) = rest.split_at(alike.count());
+        panels.push(lay_out(members));
+        rest = later;
+    }
+    panels
 }
 
 pub(super) struct Block<'a> {
@@ -53,6 +86,9 @@ pub(super) struct Scratch {
     /// The last few rows of totals. A new row overwrites the oldest in place.
     totals: Vec<Column>,
     windows: Vec<RowWindow>,
+    /// The lengths of the series and the panel that `windows` are for, and whether lanes share them.
+    laid: Option<((usize, [u16; PANEL]), bool)>,
+    envelope: Envelope,
 }
 
 /// The cells behind the current one, in registers. Those that no step reads are compiled away.
@@ -257,11 +293,82 @@ impl InLanes {
         shared
     }
 
+    /// The series of `b` that the lower bound leaves, shortest first. The others are infinite.
+    fn survivors(
+        &self,
+        (row, series): (usize, &[f64]),
+        b: &Block,
+        tile: &mut Tile,
+        envelope: &mut Envelope,
+    ) -> Vec<usize> {
+        let (mut left, mut is_drawn) = (Vec::new(), false);
+        for panel in &b.panels {
+            let (length, mut least) = (panel.columns.len() - REACH, Column::default());
+            if panel.members[0].1 == length {
+                if !std::mem::replace(&mut is_drawn, true) || envelope.columns() != length {
+                    envelope.draw(series, length, &self.options);
+                }
+                least = envelope.least_totals(&panel.columns[REACH..], self.options.cost);
+            }
+            for (lane, &(column, length)) in panel.members.iter().enumerate() {
+                let limit = self.options.limit(tile.bound(row, column), series.len(), length);
+                match tile.wants(row, column) {
+                    true if least[lane / LANES].0[lane % LANES] <= limit => left.push(column),
+                    true => tile.row(row)[column] = f64::INFINITY,
+                    false => {}
+                }
+            }
+        }
+        left
+    }
+
+    /// Writes the distances from one series to a panel's.
+    #[inline(always)]
+    fn against(
+        &self,
+        (row, series): (usize, &[f64]),
+        panel: &Panel,
+        tile: &mut Tile,
+        scratch: &mut Scratch,
+        watch: &mut Watch,
+    ) -> Result<()> {
+        scratch.totals.resize(scratch.totals.len().max(REACH * panel.columns.len()), UNREACHED);
+        let shape = (series.len(), panel.lengths);
+        if scratch.laid.is_none_or(|(laid, _)| laid != shape) {
+            scratch.laid =
+                Some((shape, self.lay_windows(series.len(), panel, &mut scratch.windows)));
+        }
+        let is_bounded =
+            self.options.max_dist.is_some() || tile.bound(row, panel.members[0].0) < f64::INFINITY;
+        let limits = is_bounded.then(|| {
+            let mut limits = [Slot::filled(-1.0); 2];
+            for (lane, &(column, length)) in panel.members.iter().enumerate() {
+                limits[lane / LANES].0[lane % LANES] =
+                    self.options.limit(tile.bound(row, column), series.len(), length);
+            }
+            limits
+        });
+        let lanes = (panel, limits.as_ref());
+        let is_plain =
+            scratch.laid.is_some_and(|(_, shared)| shared) && self.options.penalty == 0.0;
+        let totals = match (self.options.cost == Cost::Squared, is_plain) {
+            (false, true) => self.totals::<false, true>(series, lanes, scratch, watch),
+            (true, true) => self.totals::<true, true>(series, lanes, scratch, watch),
+            (false, false) => self.totals::<false, false>(series, lanes, scratch, watch),
+            (true, false) => self.totals::<true, false>(series, lanes, scratch, watch),
+        }?;
+        let out = tile.row(row);
+        for (&(column, length), total) in panel.members.iter().zip(totals) {
+            out[column] = self.options.distance(total, series.len(), length);
+        }
+        Ok(())
+    }
+
     fn totals<const SQUARED: bool, const PLAIN: bool>(
         &self,
         a: &[f64],
         (panel, limits): (&Panel, Option<&Column>),
-        Scratch { totals, windows }: &mut Scratch,
+        Scratch { totals, windows, .. }: &mut Scratch,
         watch: &mut Watch,
     ) -> Result<[f64; PANEL]> {
         let options = &self.options;
@@ -280,7 +387,8 @@ impl<'a> Metric<'a> for InLanes {
         let pair_work = 3.0 + 0.15 * self.options.cells(length, length);
         let strip = if pair_work > 1000.0 { 2 } else { 16 };
         Plan {
-            block: 512,
+            // The first block is met without bounds.
+            block: if self.prunes { 128 } else { 512 },
             strip,
             object_work: 2.0 * length as f64,
             object_bytes: 16 * length + 64,
@@ -297,28 +405,7 @@ impl<'a> Metric<'a> for InLanes {
         let mut by_length: Vec<usize> =
             (0..series.len()).filter(|&s| !series[s].is_empty()).collect();
         by_length.sort_by_key(|&position| series[position].len());
-        let lay_out = |positions: &[usize]| {
-            let members: Vec<_> = positions.iter().map(|&s| (s, series[s].len())).collect();
-            let mut columns = vec![Column::default(); REACH + members[members.len() - 1].1];
-            for (lane, &position) in positions.iter().enumerate() {
-                for (column, &value) in columns[REACH..].iter_mut().zip(series[position]) {
-                    column[lane / LANES].0[lane % LANES] = value;
-                }
-            }
-            Panel { members, columns }
-        };
-        // A panel costs as much as its longest series, so far shorter ones get their own.
-        let mut panels = Vec::new();
-        let mut rest = &by_length[..];
-        while let Some(&shortest) = rest.first() {
-            let alike = rest
-                .iter()
-                .take(PANEL)
-                .filter(|&&s| series[s].len() <= 2 * series[shortest].len() + 8);
-            let (members, later) = rest.split_at(alike.count());
-            panels.push(lay_out(members));
-            rest = later;
-        }
+        let panels = panels_of(&series, &by_length);
         Ok(Block { series, by_length, panels })
     }
 
@@ -336,40 +423,22 @@ impl<'a> Metric<'a> for InLanes {
         if rows.len() < tile.rows.len() || b.by_length.len() < b.series.len() {
             tile.rows.clone().for_each(|row| tile.row(row).fill(f64::NAN));
         }
-        let (squared, mut laid, mut shared) = (self.options.cost == Cost::Squared, None, true);
-        for (index, panel) in b.panels.iter().enumerate() {
-            scratch.totals.resize(scratch.totals.len().max(REACH * panel.columns.len()), UNREACHED);
+        if self.prunes {
+            for row in rows {
+                let left = self.survivors((row, a.series[row]), b, tile, &mut scratch.envelope);
+                watch.spend(0.3 * (b.series.len() * self.usual_length) as f64)?;
+                let packed = (2 * left.len() < b.series.len()).then(|| panels_of(&b.series, &left));
+                for panel in packed.as_ref().unwrap_or(&b.panels) {
+                    self.against((row, a.series[row]), panel, tile, scratch, watch)?;
+                }
+            }
+            return Ok(());
+        }
+        for panel in &b.panels {
             let last_member = panel.members.iter().map(|member| member.0).max().unwrap_or(0);
-            let uniform = panel.members[0].1 + REACH == panel.columns.len();
             for &row in &rows {
-                if !tile.wants(row, last_member) {
-                    continue;
-                }
-                let series = a.series[row];
-                let shape = Some((series.len(), panel.columns.len(), (!uniform).then_some(index)));
-                if std::mem::replace(&mut laid, shape) != shape {
-                    shared = self.lay_windows(series.len(), panel, &mut scratch.windows);
-                }
-                let is_bounded =
-                    self.options.max_dist.is_some() || tile.bound(row, last_member) < f64::INFINITY;
-                let limits = is_bounded.then(|| {
-                    let mut limits = [Slot::filled(-1.0); 2];
-                    for (lane, &(column, length)) in panel.members.iter().enumerate() {
-                        limits[lane / LANES].0[lane % LANES] =
-                            self.options.limit(tile.bound(row, column), series.len(), length);
-                    }
-                    limits
-                });
-                let lanes = (panel, limits.as_ref());
-                let totals = match (squared, shared && self.options.penalty == 0.0) {
-                    (false, true) => self.totals::<false, true>(series, lanes, scratch, watch),
-                    (true, true) => self.totals::<true, true>(series, lanes, scratch, watch),
-                    (false, false) => self.totals::<false, false>(series, lanes, scratch, watch),
-                    (true, false) => self.totals::<true, false>(series, lanes, scratch, watch),
-                }?;
-                let out = tile.row(row);
-                for (&(column, length), total) in panel.members.iter().zip(totals) {
-                    out[column] = self.options.distance(total, series.len(), length);
+                if tile.wants(row, last_member) {
+                    self.against((row, a.series[row]), panel, tile, scratch, watch)?;
                 }
             }
         }

@@ -5,6 +5,7 @@
 
 mod barycenter;
 mod costs;
+mod envelope;
 mod in_lanes;
 mod in_place;
 mod options;
@@ -156,7 +157,9 @@ pub(crate) fn run(job: Job, options: &Options) -> Result<()> {
         && longest <= in_lanes::LONGEST
         && (columns >= in_lanes::PANEL / 4 || usual_length <= 32)
     {
-        job.run(&InLanes { options: *options, usual_length, longest })
+        let prunes =
+            (job.selects() || options.max_dist.is_some()) && envelope::pays(options, usual_length);
+        job.run(&InLanes { options: *options, usual_length, longest, prunes })
     } else {
         job.run(&metric)
     }

@@ -25,7 +25,7 @@ const fn step(from: (usize, usize), via: &'static [(usize, usize, f64)], weight:
 
 #[derive(Debug)]
 pub(super) struct Pattern {
-    name: &'static str,
+    pub name: &'static str,
     /// In order of preference on ties.
     pub steps: &'static [Step],
     /// Whether the weights along any path sum to the first length, not to both.
