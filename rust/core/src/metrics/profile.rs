@@ -48,6 +48,16 @@ impl<S: Simd> Extent<S> {
     }
 }
 
+/// The greatest magnitude among the observed points.
+#[inline(always)]
+pub(super) fn largest_size<S: Simd>(simd: S, points: &[Slot]) -> Lanes<S> {
+    let mut largest = splat(simd, 0.0);
+    for point in points {
+        largest = greater(largest, point.load(simd).abs());
+    }
+    largest
+}
+
 /// Writes `(point - origin) * scale`, or 0 for a missing point, rescaled to unit length.
 /// `scale` only keeps the squares from overflowing.
 #[inline(always)]

@@ -12,6 +12,7 @@ pub(super) use packed::Packed;
 pub(super) use screen::Screen;
 
 use super::formula::Formula;
+use super::profile::largest_size;
 use super::ranks::Ranker;
 use crate::matrix::pieces;
 use crate::pairwise::{Metric, Objects, Plan, Tile};
@@ -121,11 +122,7 @@ fn gather(rows: Objects, members: [usize; LANES], panel: &mut [Slot]) -> u64 {
 /// A bit for each lane that holds an infinity.
 #[inline(always)]
 fn infinite_lanes<S: Simd>(simd: S, panel: &[Slot]) -> u64 {
-    let mut largest = splat(simd, 0.0);
-    for slot in panel {
-        largest = greater(largest, slot.load(simd).abs());
-    }
-    largest.simd_eq(f64::INFINITY).to_bitmask()
+    largest_size(simd, panel).simd_eq(f64::INFINITY).to_bitmask()
 }
 
 impl<F: Formula> LockStep<F> {
