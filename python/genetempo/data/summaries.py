@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from genetempo._typing import Floats, Indices
+from genetempo._typing import Floats, Indices, Mask
 
 
 def _group_totals(values: Floats, groups: Indices, axis: int) -> tuple[Floats, Floats]:
@@ -61,3 +61,9 @@ def unit_rows(rows: Floats) -> Floats:
 def thinned(count: int, most: int) -> slice:
     """Takes at most `most` of `count` items, at even steps."""
     return slice(None, None, max(-(-count // most), 1))
+
+
+def first_to_last(seen: Mask) -> Mask:
+    """Along the last axis, everything from the first True to the last."""
+    since, until = (np.logical_or.accumulate(own, -1) for own in (seen, seen[..., ::-1]))
+    return np.asarray(since & until[..., ::-1])

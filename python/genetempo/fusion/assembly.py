@@ -40,10 +40,9 @@ def profiles_and_genes(
     # A time at which a gene was not measured is neither its peak nor its trough.
     lowest = np.nan_to_num(np.fmin.reduce(profiles, axis=1, keepdims=True))
     filled = np.where(np.isnan(profiles), lowest, profiles)
-    errors, fits = (
-        fused_errors(merge, scores, interpolate(profiles, merge.times), seed),
-        correlations(aligned),
-    )
+    errors = fused_errors(merge, scores, interpolate(profiles, merge.times), seed)
+    standard_error = np.where(np.isnan(profiles), np.nan, errors.standard * sizes)
+    fits = correlations(aligned)
     genes = {
         "amplitude": np.ptp(filled * sizes, axis=1),
         **peak_columns(filled, merge.times, errors, period),
@@ -54,9 +53,7 @@ def profiles_and_genes(
     fields = {
         "course": course,
         "log2": replace(course, values=profiles * sizes),
-        "standard_error": replace(
-            course, values=errors.standard * sizes + 0 * profiles, name="standard error"
-        ),
+        "standard_error": replace(course, values=standard_error, name="standard error"),
         "spread": replace(course, values=spread, name="spread"),
         "aligned": {
             n: replace(course, values=v, name=n) for n, v in zip(names, aligned, strict=True)

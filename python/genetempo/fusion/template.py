@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from genetempo.data.summaries import zscore
+from genetempo.data.summaries import first_to_last, zscore
 from genetempo.fusion.merge import Fused, nearest_chain
 from genetempo.fusion.placement import place
 from genetempo.fusion.sizing import gains_of, sizes_of
@@ -165,8 +165,7 @@ class Template:
         """On the kept axis; NaN before and after all the experiments that have the gene."""
         profiles = whole[:, self._kept].copy()
         for present, genes in patterns(scores):
-            seen = np.asarray(self._reaches[present].any(axis=0))
-            between = np.logical_or.accumulate(seen) & np.logical_or.accumulate(seen[::-1])[::-1]
+            between = first_to_last(np.asarray(self._reaches[present].any(axis=0)))
             profiles[np.ix_(genes, ~between[self._kept])] = np.nan
         return profiles
 

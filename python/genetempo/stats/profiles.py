@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from genetempo.data.summaries import first_to_last
 from genetempo.stats.bases import indicators, time_spline
 
 if TYPE_CHECKING:
@@ -71,10 +72,7 @@ def profile_test(samples: Samples) -> ProfileTest:
             > 0
         )
         if model != _FACTOR and samples.condition.any():
-            observed = (
-                np.logical_or.accumulate(observed, 1)
-                & np.logical_or.accumulate(observed[:, ::-1], 1)[:, ::-1]
-            )
+            observed = first_to_last(observed)
         seen &= observed
     return ProfileTest(
         fit, times, np.where(seen, fit.coefficients @ shape[firsts].T, np.nan), model
