@@ -136,3 +136,8 @@ def test_a_course_that_runs_on_past_the_reference(data):
     _, kim, hendriks, _ = real.worm()
     placed = gt.fuse([kim, hendriks], reference=kim.name).time_maps[hendriks.name]
     assert_allclose(placed, placed.index, atol=3)
+
+
+def test_a_cycle_that_starts_earlier_is_placed_where_the_others_are(data):
+    fusion = gt.fuse(real.liver()[:5])
+    assert fusion.time_maps["menet2012"].min() >= fusion.course.times[0]

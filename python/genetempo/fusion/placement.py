@@ -146,12 +146,13 @@ class _Fit:
         fits &= ticks[-1] - ticks[0] <= 4 * max(self.length, _TICKS * len(elapsed))
         ticks, paces = ticks[:, fits], paces[fits]
         evidence = self._evidence(ticks)
-        # A course is expected to start with the reference, or when its own times say.
+        # A course is expected to start with the reference, or later if its own times say so.
         stated = _ticks(self.clock, self.times)
-        moves = 2 * np.minimum(np.abs(ticks[0]), np.abs(ticks[0] - stated[0])) / self.length
+        moves = 2 * np.minimum(np.abs(ticks[0]), np.abs(ticks[0] - max(stated[0], 0))) / self.length
         oddness = np.abs([np.log2(paces), moves]).clip(max=1).sum(axis=0)
         best = np.argmax(evidence - ODDNESS * oddness * evidence.max().clip(0.1))
-        if self._fits_better(stated, ticks[:, best]):
+        # A cycle that starts earlier would fit there too, where there is little to fuse it with.
+        if stated[0] >= 0 and self._fits_better(stated, ticks[:, best]):
             return stated, 1
         return ticks[:, best], float(paces[best])
 
