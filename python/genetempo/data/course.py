@@ -13,7 +13,8 @@ from genetempo.data.binning import binned
 from genetempo.data.gene_ids import GeneIndex, as_gene_list, distinct
 from genetempo.data.measurements import Measurements
 from genetempo.data.renaming import Renamer
-from genetempo.data.scale import LOG_SCALES, check_scale, detect_scale
+from genetempo.data.scale import LOG_SCALES, check_scale
+from genetempo.data.scale_detection import detect_scale
 from genetempo.data.summaries import group_means, group_sums, zscore
 from genetempo.kernels.arguments import as_count, as_floats
 from genetempo.results.notes import Note, as_notes

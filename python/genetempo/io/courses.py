@@ -15,7 +15,8 @@ from genetempo.data.conversion import with_offset
 from genetempo.data.course import TimeCourse
 from genetempo.data.files import naming, stem
 from genetempo.data.gene_ids import examples
-from genetempo.data.scale import check_scale, detect_scale
+from genetempo.data.scale import check_scale
+from genetempo.data.scale_detection import detect_scale
 from genetempo.exceptions import NoTimesError
 from genetempo.io.design import Plan, plan_of
 from genetempo.io.opening import read_tables

@@ -1,0 +1,148 @@
+"""Recognises what expression values measure."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from genetempo._typing import Floats, Scale
+from genetempo.data.scale import MOST_BELOW_BACKGROUND
+from genetempo.data.summaries import thinned
+
+# No logged intensity is this large: 2**40 exceeds any scanner's or sequencer's range.
+_LARGEST_LOG = 40
+_HIGHEST_LOG_TAIL = 20
+_SAMPLED_GENES = 1000
+_FEWEST_GENES_FOR_TREND = 5
+_MANY_GENES = 30
+# Measured levels mostly vary by more than this share of themselves, and their logs by less.
+_STEADIEST_LINEAR = 0.1
+_POISSON_POWER = 0.5
+# log(x + 1) keeps some of the growth, since near 0 it is x.
+_MOST_LOG_POWER = 0.35
+# The share of odd cells, or in a table of this many cells the one, that counts may have.
+_MOST_ODD = 0.001
+_FEWEST_CELLS = 10
+
+
+def _signed_scale(values: Floats) -> Scale:
+    """Levels can be negative too: log CPM, and intensities less their background."""
+    sample = values[thinned(len(values), _SAMPLED_GENES)]
+    sample = sample[~np.isnan(sample).all(axis=1)]
+    if not sample.size:
+        return "log_ratio"
+    low, high = np.nanquantile(sample, [0.01, 0.99])
+    if high > max(_LARGEST_LOG, -10 * low) and (sample < 0).mean() < MOST_BELOW_BACKGROUND:
+        return "linear"
+    # Ratios start near 0, and levels far from it, compared with how much they move.
+    first = sample[np.arange(len(sample)), np.isfinite(sample).argmax(axis=1)]
+    movement = np.median(np.nanmean(np.abs(sample - first[:, None]), axis=1))
+    return "log" if np.quantile(np.abs(first), 0.75) > max(1, 4 * movement) else "log_ratio"
+
+
+def _has_floor(observed: Floats) -> bool:
+    """Array intensities are often whole too, but clipped from below, as counts never are."""
+    lowest = observed.min()
+    clipped = (observed == lowest).sum()
+    just_above = ((observed > lowest) & (observed <= lowest + 1)).sum()
+    return bool(lowest > 1 and clipped > 20 * max(just_above, 1) and 20 * clipped > observed.size)
+
+
+def _growth_with_level(means: Floats, deviations: Floats) -> tuple[float, float]:
+    """The power of the mean by which genes' SDs grow, and its margin of error.
+
+    It is 1 for proportional noise and a half for Poisson noise. A logarithm undoes it.
+    """
+    if len(means) < _FEWEST_GENES_FOR_TREND or np.ptp(means) == 0:
+        return 0, np.inf
+    levels, spreads = (logs - logs.mean() for logs in (np.log(means), np.log(deviations)))
+    power = levels @ spreads / (levels @ levels)
+    scatter = ((spreads - power * levels) ** 2).sum() / (len(means) - 2)
+    # Three standard errors, widened for few genes much as by Student's t.
+    return power, (3 + 10 / (len(means) - 2)) * np.sqrt(scatter / (levels @ levels))
+
+
+def _skew(values: Floats) -> Floats:
+    centred = values - np.nanmean(values, axis=-1, keepdims=True)
+    skew: Floats = np.nanmean(centred**3, axis=-1) / np.nanstd(values, axis=-1) ** 3
+    return skew
+
+
+def _small_scale(values: Floats) -> Scale | None:
+    """For values from 0 to `_LARGEST_LOG`, by their range and then by how the higher genes vary."""
+    sample = values[thinned(len(values), _SAMPLED_GENES)]
+    sample = sample[np.fmax.reduce(sample, axis=1) > np.fmin.reduce(sample, axis=1)]
+    detected = sample[sample > 0]
+    if not detected.size or np.ptp(detected) == 0:
+        return "log"
+    low, middle, upper, high = np.quantile(detected, [0.01, 0.5, 0.9, 0.99])
+    means, deviations = np.nanmean(sample, axis=1), np.nanstd(sample, axis=1)
+    higher = means >= np.median(means)
+
+    share_a_level = np.ptp(np.quantile(means, [0.25, 0.75])) < 2 * np.median(deviations)
+    has_zeros = (sample == 0).mean() > 0.005
+    lie_around_1 = 0.8 < middle < 1.25 and not has_zeros
+    if share_a_level and lie_around_1 and (high - middle > middle - low or low > 0.5):
+        return "linear"
+    # Log intensities lie well above 0, however skewed they are.
+    is_wide = high > 10 * low or has_zeros
+    variation = np.median((deviations / means)[higher])
+    is_steady = variation < _STEADIEST_LINEAR * (1 if len(sample) >= _MANY_GENES else 2.5)
+    if is_steady and not is_wide:
+        return None if lie_around_1 else "log"
+    # As logs, the top of this tail would be a million, and a thousand times the usual value.
+    if is_wide and high > max(_HIGHEST_LOG_TAIL, 2 * middle):
+        return "linear"
+
+    power, margin = _growth_with_level(means[higher], deviations[higher])
+    # Under Zipf's law, the most skewed that expression gets, logs give a ratio of 1.4.
+    has_heavy_tail = high - upper > 3 * (upper - middle) and high > 4 * middle
+    # Means that differ only by chance say nothing of levels.
+    if means.var() * (sample.shape[1] - 1) < 2 * np.mean(deviations**2) and not has_heavy_tail:
+        return None if lie_around_1 else "log"
+    if is_wide and power - (0 if has_heavy_tail else margin) > _POISSON_POWER:
+        return "linear"
+    if power + margin < _MOST_LOG_POWER:
+        return "log"
+    # Linear values lean to the right, among the genes and within each.
+    genes_lean = not is_steady and _skew(sample[higher]).mean() > 0.05
+    leans = _skew(detected) > max(0.3, 3 * np.sqrt(6 / detected.size)) and (
+        genes_lean or power > _POISSON_POWER
+    )
+    return None if has_heavy_tail or leans or power > max(margin, _MOST_LOG_POWER) else "log"
+
+
+def evident_scale(values: Floats) -> Scale | None:
+    """Whole numbers are counts, values around 0 log ratios, and large ones linear.
+
+    None if the values fit both logs and a linear scale. No single odd cell in a table of
+    ordinary size decides it.
+    """
+    top = values[:_SAMPLED_GENES]
+    if (top < 0).sum() > max(1, _MOST_ODD * values.size):
+        return _signed_scale(values)
+    observed = values[~np.isnan(values)]
+    if observed.size == 0:
+        return "log"
+    negatives = (observed < 0).sum()
+    is_whole = observed == np.rint(observed)
+    allowed = (
+        max(1, _MOST_ODD * np.count_nonzero(observed)) if observed.size >= _FEWEST_CELLS else 0
+    )
+    if negatives + (~is_whole).sum() <= allowed and (not negatives or observed.size > 100):
+        return "linear" if _has_floor(observed) else "counts"
+    if negatives:
+        return _signed_scale(values)
+    if (observed > _LARGEST_LOG).sum() > (1 if observed.size > 100 else 0):
+        # Estimated counts are whole wherever a gene's reads are unambiguous.
+        are_estimates = observed.min() == 0 and is_whole[observed > 0].mean() > 1 / 3
+        return "counts" if are_estimates else "linear"
+    return _small_scale(values)
+
+
+def detect_scale(values: Floats) -> Scale:
+    if (scale := evident_scale(values)) is None:
+        raise ValueError(
+            f"the values, from {np.nanmin(values):.3g} to {np.nanmax(values):.3g}, could be logs "
+            'or not; say which, with scale="log" or scale="linear"'
+        )
+    return scale
