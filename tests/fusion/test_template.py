@@ -141,3 +141,15 @@ def test_a_course_that_runs_on_past_the_reference(data):
 def test_a_cycle_that_starts_earlier_is_placed_where_the_others_are(data):
     fusion = gt.fuse(real.liver()[:5])
     assert fusion.time_maps["menet2012"].min() >= fusion.course.times[0]
+
+
+def test_a_response_many_times_slower_is_stretched_over_the_others(data):
+    placed = gt.fuse(real.gasch(), reference="heat").time_maps["dtt"]
+    assert placed.iloc[0] < 5
+    assert 10 < placed.iloc[-1] < 40
+
+
+def test_errors_do_not_vanish_where_one_experiment_is_alone():
+    fusion = gt.fuse(pulses((0, 50), (0, 24)), reference="a")
+    errors, times = np.median(fusion.standard_error.values, axis=0), fusion.course.times
+    assert errors[times > 30].mean() > errors[times < 20].mean()

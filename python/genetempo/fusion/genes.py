@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from genetempo.fusion.merge import Merge
 
 _DRAWS = 199
-# The draws leave out the error of the placement, so a 95% interval takes the central 97% of them.
-_OUTER = 3
+# The fifth from each end of 199 draws bound 95%.
+_OUTER = 5
 _CELLS_AT_ONCE = 2**18
 
 
@@ -47,7 +47,11 @@ def fused_errors(merge: Merge, scores: list[Floats], profiles: Floats, seed: int
         chosen = residuals[random.choice(np.flatnonzero(seen) if seen.any() else [0], _DRAWS)]
         # Residuals are of normal size for their experiment, and any sign.
         chosen *= np.sqrt(usual / np.maximum((chosen**2).sum(axis=1, keepdims=True), 1e-12))
-        noises.append(chosen * random.choice([-1, 1], (_DRAWS, 1)))
+        # Where an experiment is alone, the profile follows it and hides its noise.
+        variances = (chosen**2).mean(axis=0)
+        hidden = (np.median(variances[inside]) - variances).clip(0) * inside if inside.any() else 0
+        chosen *= random.choice([-1, 1], (_DRAWS, 1))
+        noises.append(chosen + np.sqrt(hidden) * random.standard_normal(chosen.shape))
     # An experiment is part of the profile that it is compared with, which shrinks its residuals.
     inflation = 1 / np.sqrt(np.maximum(1 - merge.shares, 0.25))
     draws = merge.apply([own * factor for own, factor in zip(noises, inflation, strict=True)])

@@ -82,6 +82,16 @@ def _ticks(clock: Clock, times: Floats) -> Indices:
     return np.rint(_TICKS * clock.position(times)).astype(np.intp)
 
 
+def _paces(same_span: float) -> Floats:
+    """From a 16th to twice the pace that makes the spans equal, and always those around 1."""
+    slow, fastest = np.log2(min(same_span / 3, 2 / 3)), np.log2(max(2 * same_span, 3 / 2))
+    step = max(1 / 8, (fastest - slow) / _MOST_PACES)
+    usual = step * np.arange(np.floor(slow / step), np.ceil(fastest / step) + 1)
+    # A course this slow covers few ticks, so coarser steps place it as well.
+    slower = np.arange(np.log2(same_span / 16), usual[0], 1 / 3)
+    return np.exp2(np.r_[slower, usual])
+
+
 class _Fit:
     """One experiment against the consensus of the others, through their products over genes."""
 
@@ -130,12 +140,9 @@ class _Fit:
         return np.asarray(np.maximum(*ratios))
 
     def straight(self) -> tuple[Indices, float]:
-        """The best start and pace, from a third to twice the pace that makes the spans equal."""
+        """The best start and pace."""
         ends = self.clock.time(np.array([self.first, self.first + self.length]) / _TICKS)
-        elapsed, same_span = self.times - self.times[0], np.ptp(ends) / np.ptp(self.times)
-        slowest, fastest = np.log2(min(same_span / 3, 2 / 3)), np.log2(max(2 * same_span, 3 / 2))
-        step = max(1 / 8, (fastest - slowest) / _MOST_PACES)
-        paces = 2 ** (step * np.arange(np.floor(slowest / step), np.ceil(fastest / step) + 1))
+        elapsed, paces = self.times - self.times[0], _paces(np.ptp(ends) / np.ptp(self.times))
         stride = max(2, self.length // 40)
         offsets = stride * np.arange(-self.length // stride, self.length // stride + 1)
         starts = self.clock.time((self.first + offsets) / _TICKS)
@@ -144,6 +151,7 @@ class _Fit:
         # A line that mostly misses the others is no evidence, and would stretch the clock.
         fits = 4 * self._inside(ticks).sum(axis=0) >= len(elapsed)
         fits &= ticks[-1] - ticks[0] <= 4 * max(self.length, _TICKS * len(elapsed))
+        fits &= ticks[-1] - ticks[0] >= min(2 * _TICKS, self.length // 4)
         ticks, paces = ticks[:, fits], paces[fits]
         evidence = self._evidence(ticks)
         # A course is expected to start with the reference, or later if its own times say so.
