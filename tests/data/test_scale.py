@@ -84,3 +84,34 @@ def test_small_linear_values_are_not_logs():
 def test_a_table_of_the_weakly_expressed_genes_is_still_linear(data):
     values = gt.read(data / "plasmodium/smith2020_3D7.tsv.gz").values
     assert gt.TimeCourse(values[values.max(axis=1) < 40], range(values.shape[1])).scale == "linear"
+
+
+def scale_or_question(values):
+    try:
+        return gt.TimeCourse(values, range(values.shape[1])).scale
+    except ValueError as error:
+        return "asked" if 'scale="log" or scale="linear"' in str(error) else error
+
+
+@pytest.mark.parametrize("name", ["circadian/menet2012", "plasmodium/smith2020_FVO"])
+def test_small_values_get_their_scale_or_a_question(name, data):
+    values = np.hstack(
+        [c.measurements for c in gt.read_experiments(data / f"{name}.tsv.gz").values()]
+    )
+    rng = np.random.default_rng(0)
+    low = [values[values.max(axis=1) < most] for most in (10, 20)]
+    for truth, tables in {"linear": low, "log": [np.log1p(values), np.log2(values + 1)]}.items():
+        found = [scale_or_question(rng.permutation(t)[:n]) for t in tables for n in [100, 300] * 5]
+        assert set(found) <= {truth, "asked"}
+    assert found.count("asked") < len(found) / 4
+
+
+def test_a_file_whose_scale_is_in_doubt_reads_once_it_is_stated(tmp_path):
+    rng = np.random.default_rng(0)
+    values = rng.exponential(1, (8, 1)) * rng.lognormal(0, 0.5, (8, 12))
+    gt.TimeCourse(values, range(12), list("abcdefgh"), scale="linear").to_frame().to_csv(
+        path := tmp_path / "qpcr.csv"
+    )
+    with pytest.raises(ValueError, match="could be logs or not"):
+        gt.read(path)
+    assert_allclose(gt.read(path, scale="linear").values, values)
