@@ -49,8 +49,8 @@ def test_single_precision_input_is_not_copied():
     assert peak < X.nbytes / 4
 
 
-@pytest.mark.parametrize("metric", SUMS)
-@pytest.mark.parametrize("columns", [3, 7, 8, 29])
+@pytest.mark.parametrize("metric", [*SUMS, "chebyshev", "canberra", "braycurtis"])
+@pytest.mark.parametrize("columns", [3, 7, 8, 9, 16, 29])
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_one_query_is_streamed_to_the_same_distances(metric, columns, dtype, simd_levels):
     X = (table(1, 2049, columns) + 50).astype(dtype)
@@ -61,6 +61,19 @@ def test_one_query_is_streamed_to_the_same_distances(metric, columns, dtype, sim
         assert_allclose(found, expected, rtol=1e-11, atol=1e-12)
         assert found[0, 1500] == 0
         assert_array_equal(gt.cdist(X, X[1500], metric), found.T)
+
+
+@pytest.mark.parametrize("metric", [*SUMS, "chebyshev", "canberra", "braycurtis"])
+@pytest.mark.parametrize("columns", [1, 2, 5, 11])
+@pytest.mark.parametrize("count", [1024, 1027, 8193])
+def test_one_query_against_complete_rows(metric, columns, count, simd_levels):
+    X = table(4, count, columns).round(1)
+    expected = gt.cdist(X[:2], X, metric)[:1]
+    for _ in simd_levels():
+        assert_allclose(gt.cdist(X[0], X, metric), expected, rtol=1e-11, atol=1e-12)
+    X[-1, -1] = np.inf
+    with pytest.raises(ValueError, match="infinite"):
+        gt.cdist(X[0], X, metric)
 
 
 @pytest.mark.parametrize("metric", [*SUMS, "abs_pearson", "chebyshev"])
@@ -226,3 +239,11 @@ def test_a_single_precision_radius_includes_the_pairs_at_it():
     radius = float(np.sqrt(np.float32(3)))
     within = gt.pdist(X, dtype=np.float32) <= radius
     assert gt.neighbors_within(X, radius, dtype=np.float32).nnz == 2 * within.sum()
+
+
+def test_an_hmm_takes_anndata():
+    import anndata
+
+    X = table(5, 60, 2)
+    model = gt.GaussianHMM(2, random_state=0).fit(anndata.AnnData(X))
+    assert model.score(anndata.AnnData(X)) == gt.GaussianHMM(2, random_state=0).fit(X).score(X)

@@ -13,6 +13,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from genetempo._typing import Floats, Indices
+from genetempo.data.foreign import as_table
 from genetempo.kernels import hmm
 from genetempo.kernels.arguments import as_count, as_floats, as_matrix
 from genetempo.results.state import Stored
@@ -85,7 +86,7 @@ class HMMEstimator(Stored, BaseEstimator, ABC):  # type: ignore[misc]
 
     def score_samples(self, X: ArrayLike, lengths: ArrayLike | None = None) -> hmm.Posteriors:
         """The log-likelihood, and each observation's posterior over the states."""
-        return hmm.posteriors(X, lengths, self._model(), self.threads)
+        return hmm.posteriors(as_table(X), lengths, self._model(), self.threads)
 
     def score(self, X: ArrayLike, lengths: ArrayLike | None = None) -> float:
         """The log-likelihood."""
@@ -104,7 +105,7 @@ class HMMEstimator(Stored, BaseEstimator, ABC):  # type: ignore[misc]
         """
         algorithm = algorithm or self.algorithm
         if algorithm == "viterbi":
-            return hmm.best_path(X, lengths, self._model(), self.threads)
+            return hmm.best_path(as_table(X), lengths, self._model(), self.threads)
         if algorithm != "map":
             raise ValueError(f"algorithm must be 'viterbi' or 'map', not {algorithm!r}")
         posteriors = self.predict_proba(X, lengths)
@@ -210,7 +211,7 @@ class BaumWelch(HMMEstimator):
 
     def fit(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Self:
         """Trains by Baum-Welch. `monitor_` then holds the history and why it stopped."""
-        points = as_matrix(X, "X")
+        points = as_matrix(as_table(X), "X")
         if not points.size:
             raise ValueError(f"X needs observations and dimensions, not the shape {points.shape}")
         floor = self._variance_floor(points)

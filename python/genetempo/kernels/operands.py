@@ -56,7 +56,7 @@ def as_series(series: Any, name: str) -> list[Floats]:
 
 def as_dense(value: Any, name: str, *, keep_singles: bool = False) -> NDArray[Any] | list[Floats]:
     """A table, or a list of series. One row alone is a table, unless it is `X`."""
-    if type(value) is np.ndarray and value.ndim == 2 and value.dtype == np.float64:
+    if type(value) is np.ndarray and value.ndim == 2 and value.dtype.type is np.float64:
         return as_floats(value, name)
     if is_sparse(value):
         check_memory(8.0 * value.shape[0] * value.shape[-1], "this metric needs dense rows")

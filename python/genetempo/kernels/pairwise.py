@@ -87,6 +87,12 @@ def canonical(metric: str) -> str:
     return kind.name if kind else metric
 
 
+def _is_single(dtype: DTypeLike) -> bool:
+    if np.dtype(dtype) not in (np.float32, np.float64):
+        raise TypeError(f"dtype must be float64 or float32, not {np.dtype(dtype)}")
+    return bool(np.dtype(dtype) == np.float32)
+
+
 def _request(
     sets: dict[str, Any],
     metric: str,
@@ -97,14 +103,10 @@ def _request(
 ) -> Request:
     if not isinstance(metric, str):
         raise TypeError(f"metric must be a name, one of {', '.join(metrics())}; not {metric!r}")
-    if dtype is not np.float64 and np.dtype(dtype) not in (np.float32, np.float64):
-        raise TypeError(f"dtype must be float64 or float32, not {np.dtype(dtype)}")
-    kind, w, weights = (
-        _KINDS.get(metric.lower(), _Kind(metric, False, False)),
-        options.get("w"),
-        None,
-    )
-    options = {name: value for name, value in options.items() if name != "w"}
+    single = dtype is not np.float64 and _is_single(dtype)
+    kind, w, weights = _KINDS.get(metric.lower()) or _Kind(metric, False, False), None, None
+    if "w" in options:
+        w, options = options["w"], {name: value for name, value in options.items() if name != "w"}
     keeps_sparse = kind.sparse and (w is None or kind.name not in WEIGHED_IN_KERNEL)
     sparse = as_sparse(list(sets.values())) if keeps_sparse else None
     tables = sparse or [
@@ -115,7 +117,6 @@ def _request(
         tables = tables if sparse else [as_dense(table, "X", keep_singles=True) for table in tables]
     a, *b = zip(sets, map(SparseRows, tables) if sparse else tables, strict=True)
     clock = None if times is None else as_floats(times, "times").ravel().tolist()
-    single = np.dtype(dtype) == np.float32
     return Request(
         a, b[0] if b else None, metric, clock, options, control(threads), weights, single
     )

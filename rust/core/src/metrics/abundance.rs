@@ -7,6 +7,13 @@ use super::profile::Extent;
 use super::ranks::Ranker;
 use crate::simd::*;
 
+/// Canberra's term, which is 0 where both values are.
+#[inline(always)]
+pub(super) fn relative_difference<S: Simd>(x: Lanes<S>, y: Lanes<S>) -> Lanes<S> {
+    let size = x.abs() + y.abs();
+    only(size.simd_gt(0.0), (x - y).abs() / size)
+}
+
 /// Features: each value and its weight; then all the weight over that of the observed points.
 pub(super) struct Canberra(pub Vec<f64>);
 
@@ -44,8 +51,7 @@ impl Formula for Canberra {
     #[inline(always)]
     fn add_term<S: Simd>(&self, total: Lanes<S>, a: impl Side, b: &[Slot]) -> Lanes<S> {
         let (x, y) = (a.at(total.simd, 0), b.at(total.simd, 0));
-        let size = x.abs() + y.abs();
-        only(size.simd_gt(0.0), (x - y).abs() / size).mul_add(b.at(total.simd, 1), total)
+        relative_difference(x, y).mul_add(b.at(total.simd, 1), total)
     }
 
     #[inline(always)]

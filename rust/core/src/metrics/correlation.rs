@@ -1,7 +1,7 @@
 //! Correlations: one minus the cosine of rows that are raw, centred, weighted or ranked.
 
 use super::formula::{Formula, Pair, Side};
-use super::profile::{Extent, largest_size, normalize, one_minus, standardize};
+use super::profile::{Extent, normalize, one_minus, standardize, to_unit_length};
 use super::ranks::Ranker;
 use crate::simd::*;
 
@@ -150,7 +150,7 @@ impl Formula for Cosine {
         features: &mut [Slot],
         _: &mut Ranker,
     ) {
-        normalize(points, splat(simd, 0.0), largest_size(simd, points).recip(), features);
+        to_unit_length(simd, points, features);
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use super::formula::{Formula, Pair, Side};
 use super::ranks::Ranker;
-use super::route::{Sum, Way, by_sum};
+use super::route::{Sum, Way, by_fold, by_sum};
 use super::{Options, lock_step};
 use crate::error::{Result, ensure};
 use crate::pairwise::Job;
@@ -13,6 +13,7 @@ pub(crate) trait Norm: Sync {
     /// Rough nanoseconds per term.
     const WORK: f64 = 0.05;
     const ENDS_IN_ROOT: bool = false;
+    const IS_MAXIMUM: bool = false;
 
     fn add<S: Simd>(&self, total: Lanes<S>, difference: Lanes<S>) -> Lanes<S>;
 
@@ -70,6 +71,7 @@ impl<N: Norm> Formula for Minkowski<N> {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct SquaredEuclidean;
 
 impl Norm for SquaredEuclidean {
@@ -79,6 +81,7 @@ impl Norm for SquaredEuclidean {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Euclidean;
 
 impl Norm for Euclidean {
@@ -95,6 +98,7 @@ impl Norm for Euclidean {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Manhattan;
 
 impl Norm for Manhattan {
@@ -104,9 +108,12 @@ impl Norm for Manhattan {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Chebyshev;
 
 impl Norm for Chebyshev {
+    const IS_MAXIMUM: bool = true;
+
     #[inline(always)]
     fn add<S: Simd>(&self, total: Lanes<S>, difference: Lanes<S>) -> Lanes<S> {
         total.max(difference.abs())
@@ -174,7 +181,7 @@ pub(super) fn run(job: Job, options: &Options) -> Result<()> {
         2.0 => euclidean(job, options),
         3.0 => lock_step(job, options, Minkowski(Whole::<3>)),
         4.0 => lock_step(job, options, Minkowski(Whole::<4>)),
-        f64::INFINITY => lock_step(job, options, Minkowski(Chebyshev)),
+        f64::INFINITY => by_fold::<Chebyshev>(job, options, Minkowski(Chebyshev)),
         _ => lock_step(job, options, Minkowski(Real(p))),
     }
 }

@@ -35,12 +35,13 @@ mod yr1;
 
 use crate::error::{Result, choose, ensure};
 use crate::pairwise::{Job, Objects};
+use abundance::{BrayCurtis, Canberra};
 use concordance::Coefficient;
 pub(crate) use correlation::{Cosine, Pearson};
 use formula::Formula;
 use lock_step::LockStep;
 use minkowski::{Chebyshev, Manhattan, Minkowski, SquaredEuclidean};
-use route::{Sum, by_sum, correlation};
+use route::{Sum, by_fold, by_sum, correlation};
 
 /// Everything that a metric can be told. Each reads what it uses.
 #[derive(Debug, Clone, Default)]
@@ -103,15 +104,15 @@ pub const METRICS: &[Entry] = &[
     or_sparse(any_data(&["euclidean", "l2", "nan_euclidean"], minkowski::euclidean)),
     or_sparse(any_data(&["sqeuclidean"], |job, o| by_sum(job, o, Minkowski(SquaredEuclidean), Sum::Squares { root: false }))),
     or_sparse(any_data(&["manhattan", "cityblock", "l1"], |job, o| by_sum(job, o, Minkowski(Manhattan), Sum::Sizes))),
-    any_data(&["chebyshev"], |job, o| lock_step(job, o, Minkowski(Chebyshev))),
+    any_data(&["chebyshev"], |job, o| by_fold::<Chebyshev>(job, o, Minkowski(Chebyshev))),
     any_data(&["minkowski"], minkowski::run),
     any_data(&["jackknife"], |job, o| lock_step(job, o, jackknife::Jackknife)),
     any_data(&["bicor", "biweight"], |job, o| correlation(job, o, correlation::Biweight, false)),
     or_sparse(any_data(&["abs_pearson", "abs_correlation"], |job, o| pearson(job, o, true))),
     any_data(&["abs_spearman"], |job, o| correlation(job, o, correlation::Spearman, true)),
     any_data(&["abs_bicor"], |job, o| correlation(job, o, correlation::Biweight, true)),
-    any_data(&["canberra"], |job, o| weights(&job, o).and_then(|w| lock_step(job, o, abundance::Canberra(w)))),
-    any_data(&["braycurtis"], |job, o| lock_step(job, o, abundance::BrayCurtis)),
+    any_data(&["canberra"], |job, o| weights(&job, o).and_then(|w| by_fold::<Canberra>(job, o, Canberra(w)))),
+    any_data(&["braycurtis"], |job, o| by_fold::<BrayCurtis>(job, o, BrayCurtis)),
     any_data(&["jensenshannon"], |job, o| lock_step(job, o, abundance::JensenShannon)),
     in_time(&["sts"], sts::run),
     in_time(&["lss"], |job, o| lock_step(job, o, lss::LocalShape)),

@@ -58,7 +58,24 @@ pub(super) fn largest_size<S: Simd>(simd: S, points: &[Slot]) -> Lanes<S> {
     largest
 }
 
-/// Writes `(point - origin) * scale`, or 0 for a missing point, rescaled to unit length.
+/// `(point - origin) * scale`, or 0 for a missing point.
+#[inline(always)]
+fn moved<S: Simd>(point: &Slot, origin: Lanes<S>, scale: Lanes<S>) -> Lanes<S> {
+    let x = point.load(origin.simd);
+    if_observed(x, (x - origin) * scale, 0.0)
+}
+
+#[inline(always)]
+fn squares<S: Simd>(points: &[Slot], origin: Lanes<S>, scale: Lanes<S>) -> Lanes<S> {
+    let mut squares = splat(origin.simd, 0.0);
+    for point in points {
+        let x = moved(point, origin, scale);
+        squares = x.mul_add(x, squares);
+    }
+    squares
+}
+
+/// Writes the points less `origin`, at unit length. A missing point becomes 0.
 /// `scale` only keeps the squares from overflowing.
 #[inline(always)]
 pub(super) fn normalize<S: Simd>(
@@ -67,17 +84,25 @@ pub(super) fn normalize<S: Simd>(
     scale: Lanes<S>,
     features: &mut [Slot],
 ) {
-    let (simd, features) = (origin.simd, &mut features[..points.len()]);
-    let mut squares = splat(simd, 0.0);
-    for (point, feature) in points.iter().zip(&mut *features) {
-        let x = point.load(simd);
-        let centred = if_observed(x, (x - origin) * scale, 0.0);
-        squares = centred.mul_add(centred, squares);
-        feature.store(centred);
+    let factor = squares(points, origin, scale).sqrt().recip();
+    for (point, feature) in points.iter().zip(features) {
+        feature.store(moved(point, origin, scale) * factor);
     }
-    let factor = squares.sqrt().recip();
-    for feature in features {
-        feature.store(feature.load(simd) * factor);
+}
+
+/// [`normalize`] about 0. Rows of ordinary size save the pass that looks for their largest value.
+#[inline(always)]
+pub(super) fn to_unit_length<S: Simd>(simd: S, points: &[Slot], features: &mut [Slot]) {
+    let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
+    let total = squares(points, zero, one);
+    let is_ordinary = total.simd_gt(1e-200) & total.simd_lt(1e200);
+    if !is_ordinary.all_true() {
+        let scale = is_ordinary.select(one, largest_size(simd, points).recip());
+        return normalize(points, zero, scale, features);
+    }
+    let factor = total.sqrt().recip();
+    for (point, feature) in points.iter().zip(features) {
+        feature.store(moved(point, zero, factor));
     }
 }
 

@@ -4,7 +4,9 @@ use std::marker::PhantomData;
 
 use super::Options;
 use super::formula::Formula;
-use super::lock_step::{General, LockStep, OneRow, Packed, Screen};
+use super::lock_step::folds::{Fold, Products};
+use super::lock_step::{General, LockStep, OneRow, Packed, Screen, Stream};
+use super::minkowski::{Euclidean, Manhattan, SquaredEuclidean};
 use super::profile::without_sign;
 use super::sparse::Sparse;
 use crate::Result;
@@ -31,6 +33,18 @@ pub(crate) enum Sum {
     Squares { root: bool },
     /// Of differences.
     Sizes,
+}
+
+impl Sum {
+    fn stream(self) -> Stream {
+        match self {
+            Self::Products { centred: true } => Stream::of::<Products<true>>(),
+            Self::Products { centred: false } => Stream::of::<Products<false>>(),
+            Self::Squares { root: true } => Stream::of::<Euclidean>(),
+            Self::Squares { root: false } => Stream::of::<SquaredEuclidean>(),
+            Self::Sizes => Stream::of::<Manhattan>(),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -114,11 +128,10 @@ impl Way {
             );
         }
         let (rows, columns) = (job.a.count(), job.b.unwrap_or(job.a).count());
-        let is_one_row = rows == 1 || (columns == 1 && !job.selects());
         let fills_panels =
             rows.min(columns) >= FEWEST_ROWS_TO_PACK && sum != Sum::Sizes && is_defined;
-        if is_one_row && self.is_plain && is_defined && rows.max(columns) >= FEWEST_ROWS_TO_STREAM {
-            self.with(job, &OneRow { general, sum, points })
+        if self.is_plain && is_defined && is_one_against_many(&job) {
+            self.with(job, &OneRow { general, stream: sum.stream(), points })
         } else if fills_panels && is_selective(&job, points) {
             let (kind, rows) = ((sum, self.is_absolute), job.a);
             match options.single {
@@ -142,6 +155,11 @@ impl Way {
     }
 }
 
+fn is_one_against_many(job: &Job) -> bool {
+    let (rows, columns) = (job.a.count(), job.b.unwrap_or(job.a).count());
+    (rows == 1 || (columns == 1 && !job.selects())) && rows.max(columns) >= FEWEST_ROWS_TO_STREAM
+}
+
 fn is_selective(job: &Job, points: usize) -> bool {
     let kept = match job.output {
         Output::Nearest { k, .. } => k.max(8),
@@ -160,6 +178,21 @@ pub(super) fn by_sum(
     sum: Sum,
 ) -> Result<()> {
     Way::of(sum).run(job, options, formula)
+}
+
+/// For a metric that is no plain sum, and so has a quicker way for one row only.
+pub(super) fn by_fold<F: Fold>(
+    job: Job,
+    options: &Options,
+    formula: impl Formula + 'static,
+) -> Result<()> {
+    let points = job.points()?;
+    let general: &General = &LockStep::new(formula, points, options.min_overlap);
+    let is_plain = options.weights.is_none() && points >= options.min_overlap.unwrap_or(0);
+    match is_plain && is_one_against_many(&job) {
+        true => job.run(&OneRow { general, stream: Stream::of::<F>(), points }),
+        false => job.run_as(general, false),
+    }
 }
 
 /// For a correlation of rows that are transformed first.

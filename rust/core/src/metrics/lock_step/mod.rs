@@ -2,12 +2,13 @@
 //! pairs with gaps, so that a few of those do not slow the rest.
 
 mod complete;
+pub(super) mod folds;
 mod gaps;
 mod one_row;
 mod packed;
 mod screen;
 
-pub(super) use one_row::OneRow;
+pub(super) use one_row::{OneRow, Stream};
 pub(super) use packed::Packed;
 pub(super) use screen::Screen;
 
@@ -173,7 +174,7 @@ impl<'a, F: Formula> Metric<'a> for LockStep<F> {
         let (block, strip) = match self.points {
             0..=24 => (512, 32),
             points if points <= 2 * CHUNK => (256, 16),
-            _ => (40, 40),
+            _ => (56, 56),
         };
         Plan {
             block,

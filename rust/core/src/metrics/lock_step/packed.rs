@@ -101,6 +101,9 @@ impl<T: Float> Packed<'_, '_, T> {
     /// 1 - r from the differences of two unit rows, where their product has too few digits.
     #[cold]
     fn near_zero(&self, sides: [(&Panels<T>, usize); 2]) -> f64 {
+        if std::ptr::eq(sides[0].0, sides[1].0) && sides[0].1 == sides[1].1 {
+            return 0.0;
+        }
         let [a, b] = sides.map(|(block, row)| {
             self.terms(block, row, &(0..self.points))[row % Self::WIDTH..]
                 .iter()
