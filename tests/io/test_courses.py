@@ -256,3 +256,11 @@ def test_names_that_look_like_something_else(tmp_path, text, times, genes):
     (tmp_path / "course.csv").write_text(text)
     course = gt.read(tmp_path / "course.csv", unit="min")
     assert (course.times.tolist(), course.genes) == (times, genes)
+
+
+def test_a_long_preamble_of_comments_is_skipped(tmp_path):
+    comments = "".join(f"# step {n}: filtered, then merged\n" for n in range(900))
+    (path := tmp_path / "a.tsv").write_text(
+        comments + "gene\t0h\t1h\t2h\nA\t-1\t2\t3\nB\t1\t0\t1\n"
+    )
+    assert gt.read(path).values.tolist() == [[-1, 2, 3], [1, 0, 1]]

@@ -12,6 +12,7 @@ from genetempo.data.summaries import thinned
 _LARGEST_LOG = 40
 _HIGHEST_LOG_TAIL = 20
 _SAMPLED_GENES = 1000
+_AMPLE_CELLS = 1_000_000
 _FEWEST_GENES_FOR_TREND = 5
 _MANY_GENES = 30
 # Measured levels mostly vary by more than this share of themselves, and their logs by less.
@@ -120,6 +121,8 @@ def evident_scale(values: Floats) -> Scale | None:
     top = values[:_SAMPLED_GENES]
     if (top < 0).sum() > max(1, _MOST_ODD * values.size):
         return _signed_scale(values)
+    if values.size > _AMPLE_CELLS and not np.fmin.reduce(values, axis=None) < 0:
+        values = values[thinned(len(values), max(_AMPLE_CELLS // values.shape[1], _SAMPLED_GENES))]
     observed = values[~np.isnan(values)]
     if observed.size == 0:
         return "log"

@@ -135,12 +135,13 @@ def read_body(grid: Grid, text_columns: Collection[int]) -> pd.DataFrame:
         body = body[body.notna().any(axis=1)]
     if body[0].dtype == object:
         firsts = body[0].to_numpy(object, na_value="")
-        is_header = (firsts == grid.header[0]) & bool(grid.header[0])
-        suspects = body[is_header | np.isin(firsts.astype("U1"), ["#", "`"])]
-        # A repeated header, or a comment. A row with values is a gene, such as Excel's #NAME?.
-        is_other = (suspects[0] == grid.header[0]) | suspects.iloc[:, 1:].isna().all(axis=1)
-        is_other |= suspects[0].str.match(r"#+\s").astype(bool)
-        body = body.drop(suspects.index[is_other]) if is_other.any() else body
+        is_other = (firsts == grid.header[0]) & bool(grid.header[0])
+        if (is_marked := np.isin(firsts.astype("U1"), ["#", "`"])).any():
+            # A marked row with values is a gene, such as Excel's #NAME?, and no comment.
+            marked = body[is_marked]
+            is_empty = marked.iloc[:, 1:].isna().all(axis=1)
+            is_other[is_marked] |= (is_empty | marked[0].str.match(r"#+\s")).to_numpy(bool)
+        body = body[~is_other] if is_other.any() else body
     extra = body.iloc[:, len(grid.header) :].notna().any(axis=1)
     if extra.any():
         raise ValueError(f"line {extra.idxmax()} has more cells than the header")

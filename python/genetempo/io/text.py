@@ -17,6 +17,7 @@ DECIMAL_COMMA = re.compile(r"[-+]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+)|[-+]?\d+
 _LINE = re.compile(rb"([^\r\n]*)(?:\r\n|\r|\n|$)")
 _FILLER = ' \t,;"\N{NO-BREAK SPACE}'
 _MOST_LINES_EXAMINED = 200
+_MOST_COMMENTS = 10_000
 # Past this many bytes, a dozen lines are enough.
 _AMPLE_TEXT = 500_000
 _OPENING_BYTES = 10_000
@@ -71,11 +72,14 @@ class Text:
 
     @cached_property
     def _lines(self) -> list[_Line]:
-        lines = []
+        lines, comments = [], 0
         for number, found in enumerate(_LINE.finditer(self.utf8), self.first_line):
             if (line := found[1].decode()).strip(_FILLER):
                 lines.append(_Line(number, found.start(), line))
-            if len(lines) >= (12 if found.end() > _AMPLE_TEXT else _MOST_LINES_EXAMINED):
+                comments += line.startswith("#")
+            if len(lines) - min(comments, _MOST_COMMENTS) >= (
+                12 if found.end() > _AMPLE_TEXT else _MOST_LINES_EXAMINED
+            ):
                 break
         if not lines:
             raise NoTableError("the file is empty")
