@@ -11,7 +11,7 @@ import numpy as np
 
 from genetempo.data.scale import LOG_SCALES, LogScale, log_offset, size_factors
 from genetempo.data.summaries import column_means
-from genetempo.kernels.settings import thread_count
+from genetempo.kernels.settings import in_threads
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 
 _ROWS_AT_ONCE = 128
-_CELLS_WORTH_THREADS = 1 << 20
 
 
 class _Sealed(np.ndarray):
@@ -48,21 +47,14 @@ def frozen(array: Floats) -> Floats:
 
 def frozen_columns(columns: Sequence[Floats]) -> Floats:
     """These side by side, in a table that a course takes without copying it."""
-    from concurrent.futures import ThreadPoolExecutor
-
     table = _Sealed((len(columns[0]), len(columns)))
-    step = 16 * _ROWS_AT_ONCE
+    step = 8 * _ROWS_AT_ONCE
     starts = range(0, len(table), step)
 
     def fill(start: int) -> None:
         table[start : start + step] = np.array([own[start : start + step] for own in columns]).T
 
-    # NumPy's copies release the GIL.
-    if table.size >= _CELLS_WORTH_THREADS and thread_count() > 1:
-        with ThreadPoolExecutor(thread_count()) as pool:
-            list(pool.map(fill, starts))
-    else:
-        list(map(fill, starts))
+    in_threads(fill, starts, table.size)
     return table.sealed()
 
 

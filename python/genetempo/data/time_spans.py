@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from genetempo.data import units
@@ -128,6 +129,7 @@ def find_spans(label: str) -> list[Span]:
     return spans
 
 
+@lru_cache(maxsize=4096)
 def plain_time(label: str) -> float | None:
     """The number in a label that is a time and nothing else, such as 15, t15 or 15 min."""
     label = label.strip().replace("\N{MINUS SIGN}", "-")

@@ -11,7 +11,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from genetempo.io.headings import MISSING
-from genetempo.kernels.settings import thread_count
+from genetempo.kernels.settings import in_threads, thread_count
 from genetempo.results.tsv import without_apostrophe
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from genetempo.io.grid import Grid
 
-_BLOCK_BYTES = 1 << 21
+_BLOCK_BYTES = 1 << 22
 
 
 def _parse(
@@ -126,7 +126,8 @@ def _as_series(column: pa.ChunkedArray) -> object:
 
 def read_body(grid: Grid, text_columns: Collection[int]) -> pd.DataFrame:
     """The cells under the header by line number and position, without the empty rows."""
-    columns = map(_as_series, _read(grid, text_columns).columns)
+    table = _read(grid, text_columns)
+    columns = in_threads(_as_series, table.columns, table.num_rows * table.num_columns)
     body = pd.DataFrame(dict(enumerate(columns)), copy=False)
     body.index = pd.RangeIndex(grid.rows[0].line, grid.rows[0].line + len(body))
     if grid.text.has_quotes:

@@ -11,6 +11,7 @@ import pandas as pd
 from genetempo.data.measurements import frozen_columns
 from genetempo.io.headings import MISSING, is_number
 from genetempo.io.text import DECIMAL_COMMA
+from genetempo.kernels.settings import in_threads
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -111,7 +112,7 @@ def numbers(
             plain[at] = own
     values = frozen_columns(plain)
     _refuse_thousands_points(values, grid)
-    if any(np.isinf(own).any() for own in plain):
+    if any(in_threads(lambda own: np.isinf(own).any(), np.array_split(values, 16), values.size)):
         row, column = np.argwhere(np.isinf(values))[0]
         raise ValueError(f"{place(row, column)}: the value is infinite; leave the cell empty")
     return values

@@ -119,7 +119,8 @@ def without_stray_rows(table: Table) -> Table:
         text = f"dropped {unnamed} rows that have values but no gene id"
         table.notes.append(Note(text, "rows_dropped", rows=unnamed))
     # Sorting a merged table can put a counter's rows anywhere.
-    summaries = [at for at, gene in enumerate(genes) if gene in _COUNTER_SUMMARIES]
+    found = _COUNTER_SUMMARIES.intersection(genes)
+    summaries = [at for at, gene in enumerate(genes) if gene in found] if found else []
     summaries += [
         at for at in range(max(len(genes) - 6, 1), len(genes)) if TOTAL.fullmatch(genes[at])
     ]
