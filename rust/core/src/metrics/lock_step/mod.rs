@@ -126,6 +126,22 @@ fn infinite_lanes<S: Simd>(simd: S, panel: &[Slot]) -> u64 {
     largest_size(simd, panel).simd_eq(f64::INFINITY).to_bitmask()
 }
 
+/// Hands `keep` each panel's first row and features, to lay out its own way. Only the gaps stay.
+fn describe_panels<'a>(
+    general: &General<'a>,
+    objects: Objects<'a>,
+    (scratch, watch): (&mut Scratch, &mut Watch),
+    mut keep: impl FnMut(usize, &mut [Slot]),
+) -> Result<Block<'a>> {
+    let mut gappy = Vec::new();
+    for rows in pieces(0..objects.count(), LANES) {
+        let mut described = general.prepare(objects.slice(rows.clone()), scratch, watch)?;
+        gappy.extend(described.gappy.iter().map(|row| rows.start + row));
+        keep(rows.start, &mut described.features);
+    }
+    Ok(Block { rows: objects, gappy, features: Vec::new() })
+}
+
 impl<F: Formula> LockStep<F> {
     pub fn new(formula: F, points: usize, min_overlap: Option<usize>) -> Self {
         Self { formula, points, min_overlap: min_overlap.unwrap_or(0).max(F::MIN_OVERLAP) }
@@ -174,7 +190,7 @@ impl<'a, F: Formula> Metric<'a> for LockStep<F> {
         let (block, strip) = match self.points {
             0..=24 => (512, 32),
             points if points <= 2 * CHUNK => (256, 16),
-            _ => (56, 56),
+            _ => (40, 40),
         };
         Plan {
             block,

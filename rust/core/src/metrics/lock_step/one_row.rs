@@ -84,7 +84,7 @@ fn stream<S: Simd, F: Fold, T: Float>(
     let mean = query.iter().flat_map(|slot| slot.0).sum::<f64>() / n as f64;
     // A row's last vector is read whole, and reaches into the next row.
     let (span, mut padded) = (LANES * n + LANES, Vec::new());
-    let (last, mut residue) = (last.load(simd), zero);
+    let (last, mut residue, mut seen) = (last.load(simd), zero, zero);
     let mut halves = [[zero.split().0; LANES]; 3];
     for (panel, cells) in cells.chunks_mut(LANES).enumerate() {
         let mut rest = &values[panel * LANES * n..];
@@ -95,7 +95,7 @@ fn stream<S: Simd, F: Fold, T: Float>(
             let row = &rest[lane * n..lane * n + tail + LANES];
             // Moments about a point of the row lie too near the mean to cancel.
             let origin = if F::IS_CENTRED { row[0].into() } else { 0.0 };
-            let (mut totals, mut seen) = ([zero; 3], zero);
+            let mut totals = [zero; 3];
             for (x, y) in whole.iter().zip(row.chunks_exact(LANES)) {
                 let y = T::widen(simd, y) - origin;
                 F::add(&mut totals, x.load(simd), y);
@@ -103,9 +103,7 @@ fn stream<S: Simd, F: Fold, T: Float>(
             }
             let y = only(is_point, T::widen(simd, &row[tail..]) - origin);
             F::add(&mut totals, last, y);
-            if F::HIDES_GAPS {
-                residue = with_residue(residue, if whole.is_empty() { y } else { seen + y });
-            }
+            seen += y;
             for (halves, total) in halves.iter_mut().zip(totals).take(F::TOTALS) {
                 halves[lane] = join::<S, F>(total.split());
             }
@@ -118,7 +116,7 @@ fn stream<S: Simd, F: Fold, T: Float>(
         residue = with_residue(residue, distances);
         super::complete::store_front(distances, cells);
     }
-    residue.simd_eq(0.0).all_true()
+    with_residue(residue, if F::HIDES_GAPS { seen } else { zero }).simd_eq(0.0).all_true()
 }
 
 impl<'a> Metric<'a> for OneRow<'_, 'a> {

@@ -4,7 +4,7 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use super::{Block, CHUNK, General, Scratch};
+use super::{Block, CHUNK, General, Scratch, describe_panels};
 use crate::Result;
 use crate::matrix::pieces;
 use crate::metrics::Sum;
@@ -208,18 +208,14 @@ impl<'a, T: Float> Metric<'a> for Packed<'_, 'a, T> {
         watch: &mut Watch,
     ) -> Result<Self::Block> {
         let length = objects.count().next_multiple_of(Self::WIDTH) * self.points;
-        let (mut features, mut gappy) = (Aligned::<T>::zeros(length), Vec::new());
-        for rows in pieces(0..objects.count(), LANES) {
-            let described = self.general.prepare(objects.slice(rows.clone()), scratch, watch)?;
-            gappy.extend(described.gappy.iter().map(|row| rows.start + row));
-            let start =
-                rows.start / Self::WIDTH * self.points * Self::WIDTH + rows.start % Self::WIDTH;
-            let terms = features.get_mut()[start..].chunks_mut(Self::WIDTH);
-            for (term, slot) in terms.zip(&described.features) {
+        let mut features = Aligned::<T>::zeros(length);
+        let gaps = describe_panels(self.general, objects, (scratch, watch), |first, slots| {
+            let start = first / Self::WIDTH * self.points * Self::WIDTH + first % Self::WIDTH;
+            for (term, slot) in features.get_mut()[start..].chunks_mut(Self::WIDTH).zip(slots) {
                 term[..LANES].copy_from_slice(&slot.0.map(T::narrow));
             }
-        }
-        Ok(Panels { gaps: Block { rows: objects, gappy, features: Vec::new() }, features })
+        })?;
+        Ok(Panels { gaps, features })
     }
 
     fn fill(

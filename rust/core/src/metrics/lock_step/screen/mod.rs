@@ -5,31 +5,28 @@
 //! may be within its bound is then summed in floats, so the result is exact. Under a tight bound,
 //! half of the terms are often enough to tell.
 
+mod rounding;
+
 use std::marker::PhantomData;
 use std::ops::Range;
 
 use fearless_simd::{f32x16, i16x32, i32x16};
 
-use super::{Block, General, Scratch};
+use super::{General, Scratch};
 use crate::Result;
 use crate::matrix::pieces;
 use crate::metrics::Sum;
 use crate::metrics::profile::{one_minus, without_sign};
 use crate::pairwise::{Metric, Objects, Plan, Tile};
 use crate::parallel::Watch;
-use crate::simd::float::{Aligned, Float};
+use crate::simd::float::Float;
 use crate::simd::*;
+use rounding::{Rounded, SCALE, Sizes, Terms};
 
-/// The length of a rounded direction. Its square leaves room in 31 bits.
-const SCALE: f64 = 32_000.0;
 /// Rows per panel.
 const WIDTH: usize = 16;
 /// Rows in flight against one panel.
 const QUAD: usize = 4;
-/// A row with a larger square could overflow single precision, and is never ruled out.
-const LARGEST_SQUARE: f64 = 1e30;
-/// Adding this rounds to a whole number, which is then in the low bits.
-const ROUNDER: f64 = (3_u64 << 51) as f64;
 const CENTRE_SAMPLE: usize = 64;
 const PATIENCE: usize = 4;
 
@@ -43,39 +40,6 @@ pub(crate) struct Screen<'m, 'a, T> {
     /// The most by which rounding changes the product of two directions.
     slack: f32,
     precision: PhantomData<T>,
-}
-
-/// Two consecutive terms of each row of a panel.
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
-struct Terms([i32; WIDTH]);
-
-/// Two rows are at least the sum of their `own` parts apart, less the product of their `lengths`
-/// and their directions.
-#[derive(Clone, Copy, Default)]
-struct Sizes {
-    own: [f32; WIDTH],
-    lengths: [f32; WIDTH],
-    /// The length of the direction's second half, which bounds what that can add to a product.
-    rests: [f32; WIDTH],
-}
-
-pub(crate) struct Rounded<'a, T> {
-    gaps: Block<'a>,
-    /// By panel, then by pair of terms.
-    directions: Vec<Terms>,
-    sizes: Vec<Sizes>,
-    /// Row after row, each filled up to whole cache lines.
-    features: Aligned<T>,
-    /// Per panel, a bit for each row that is complete and has features.
-    usable: Vec<u16>,
-}
-
-impl<T> Rounded<'_, T> {
-    #[inline(always)]
-    fn is_usable(&self, row: usize) -> bool {
-        self.usable[row / WIDTH] >> (row % WIDTH) & 1 == 1
-    }
 }
 
 #[derive(Default)]
@@ -163,50 +127,6 @@ impl<'m, 'a, T: Float> Screen<'m, 'a, T> {
     /// In pairs of terms.
     fn halfway(&self) -> usize {
         self.points() / 4
-    }
-
-    /// Enters eight rows, from `first` on.
-    #[inline(always)]
-    fn round<S: Simd>(&self, simd: S, slots: &mut [Slot], first: usize, block: &mut Rounded<T>) {
-        let (stride, [mut squares, mut rest]) = (self.stride(), [splat(simd, 0.0); 2]);
-        let rows = block.features.get_mut()[first * stride..].chunks_exact_mut(stride);
-        for (lane, row) in rows.take(LANES).enumerate() {
-            row.iter_mut().zip(&*slots).for_each(|(x, slot)| *x = T::narrow(slot.0[lane]));
-        }
-        for (slot, &centre) in slots.iter_mut().zip(&self.centre) {
-            let offset = T::widen(simd, &slot.0.map(T::narrow)) - centre;
-            squares = offset.mul_add(offset, squares);
-            slot.store(offset);
-        }
-        let (panel, half) = (first / WIDTH, first % WIDTH);
-        let scale = splat(simd, SCALE) / squares.sqrt();
-        for slot in &slots[2 * self.halfway()..] {
-            rest = slot.load(simd).mul_add(slot.load(simd), rest);
-        }
-        let rests = (rest.sqrt() * scale * (1.0 + 1e-6)).to_array();
-        let terms = &mut block.directions[panel * self.points().div_ceil(2)..];
-        for (pair, terms) in slots.chunks(2).zip(terms) {
-            let mut both = Words::splat(simd, 0);
-            for (slot, shift) in pair.iter().zip([0, 16]) {
-                both |= ((slot.load(simd) * scale + ROUNDER).to_bits() & 0xffff) << shift;
-            }
-            terms.0[half..][..LANES].copy_from_slice(&both.to_array().map(|bits| bits as i32));
-        }
-        // 1 - r is half the squared distance of unit rows.
-        let share = if matches!(self.sum, Sum::Products { .. }) { 0.5 } else { 1.0 };
-        let rounding = 1e-5 * (self.points() as f64).sqrt();
-        for (lane, square) in (half..).zip(squares.to_array()) {
-            let sizes = &mut block.sizes[panel];
-            (sizes.own[lane], sizes.lengths[lane]) = match square < LARGEST_SQUARE {
-                true => (
-                    (share * square * (1.0 - rounding)) as f32,
-                    ((2.0 * share * square).sqrt() / SCALE) as f32,
-                ),
-                false => (f32::NAN, 0.0),
-            };
-            sizes.rests[lane] = rests[lane - half].min(2.0 * SCALE) as f32;
-            block.usable[panel] |= u16::from(!square.is_nan()) << lane;
-        }
     }
 
     /// A single-precision sum along two rows.
@@ -396,24 +316,7 @@ impl<'a, T: Float> Metric<'a> for Screen<'_, 'a, T> {
         (scratch, _): &mut Self::Scratch,
         watch: &mut Watch,
     ) -> Result<Self::Block> {
-        let (count, panels) = (objects.count(), objects.count().div_ceil(WIDTH));
-        let mut block = Rounded {
-            gaps: Block { rows: objects, gappy: Vec::new(), features: Vec::new() },
-            directions: vec![Terms::default(); panels * self.points().div_ceil(2)],
-            sizes: vec![Sizes::default(); panels],
-            features: Aligned::zeros(panels * WIDTH * self.stride()),
-            usable: vec![0; panels],
-        };
-        for rows in pieces(0..count, LANES) {
-            let mut described =
-                self.general.prepare(objects.slice(rows.clone()), scratch, watch)?;
-            block.gaps.gappy.extend(described.gappy.iter().map(|row| rows.start + row));
-            dispatch!(simd => self.round(simd, &mut described.features, rows.start, &mut block));
-        }
-        for row in block.gaps.gappy.iter().copied().chain(count..panels * WIDTH) {
-            block.usable[row / WIDTH] &= !(1 << (row % WIDTH));
-        }
-        Ok(block)
+        self.rounded(objects, scratch, watch)
     }
 
     fn fill(
