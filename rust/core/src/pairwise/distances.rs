@@ -10,6 +10,9 @@ use crate::matrix::pieces;
 /// With this many strips a thread, whole strips balance the load and keep writes sequential.
 const STRIPS_PER_THREAD: usize = 8;
 
+/// A pair that takes less than this, and is read from memory, spends its time on the reading.
+const BOUND_BY_MEMORY: f64 = 200.0;
+
 /// A rectangle of the result, with the stretch of output that each of its rows owns.
 struct Task<'a, T> {
     rows: Range<usize>,
@@ -82,7 +85,14 @@ pub(super) fn write<T: Cell>(pairs: &Pairs, mut out: &mut [T], runner: &Runner) 
     let block_count = pairs.columns.div_ceil(plan.block);
     let strips = pieces(0..pairs.rows, plan.strip);
     let whole_strips = strips.len() >= STRIPS_PER_THREAD * runner.threads_for(work);
-    let blocks_per_task = if whole_strips { block_count } else { 1 };
+    let blocks_per_task = match whole_strips {
+        true => block_count,
+        // One row waits on memory. With a stretch each, threads find theirs in cache the next time.
+        false if pairs.rows == 1 && plan.pair_work < BOUND_BY_MEMORY => {
+            block_count.div_ceil(runner.threads_for(work))
+        }
+        false => 1,
+    };
 
     let blocks_of =
         |rows: &Range<usize>| if pairs.one_set { rows.start / plan.block } else { 0 }..block_count;
