@@ -3,7 +3,9 @@
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
+import genetempo as gt
 from harness import Contest, Rival, data_file, row
 
 SPELLMAN = [f"cell_cycle/spellman1998/{name}.tsv.gz" for name in ("alpha", "cdc15", "cdc28", "elu")]
@@ -20,14 +22,19 @@ YARDSTICK = (
 )
 
 
-def cold_start(*arguments, rivals=()):
-    folder = tempfile.TemporaryDirectory()
-    command = [sys.executable, "-m", "genetempo"]
-    command += [data_file(word) if "/" in word else word for word in arguments]
+def running(arguments, folder, rivals=()):
+    command = [sys.executable, "-m", "genetempo", *arguments, "--out"]
     return Contest(
-        lambda: subprocess.run([*command, "--out", folder.name], check=True, capture_output=True),
+        lambda: subprocess.run(
+            [*command, Path(folder.name, "out")], check=True, capture_output=True
+        ),
         list(rivals),
     )
+
+
+def cold_start(*arguments, rivals=()):
+    arguments = [data_file(word) if "/" in word else word for word in arguments]
+    return running(arguments, tempfile.TemporaryDirectory(), rivals)
 
 
 @row(
@@ -57,3 +64,23 @@ row(
     terms=("cluster", SPELLMAN[0], *GO.split()),
     ontology=("evaluate", SPELLMAN[0], *GO.split()),
 )(cold_start)
+
+
+@row(
+    "sweep/commands",
+    **{
+        f"{name}/{genes}-genes": (name, genes)
+        for name in ("changes", "rhythms", "fuse", "timing", "cluster")
+        for genes in (500, 60_000)
+    },
+)
+def on_simulated_files(name, genes):
+    folder = tempfile.TemporaryDirectory()
+    courses = {
+        "fuse": lambda: gt.simulate.cell_cycle(4, genes).courses,
+        "timing": lambda: gt.simulate.delayed_response(20, n_genes=genes),
+    }.get(name, lambda: gt.simulate.cell_cycle(2, genes).courses[:1])()
+    files = [Path(folder.name, f"course{number}.csv") for number in range(len(courses))]
+    for course, file in zip(courses, files, strict=True):
+        course.to_frame().round(3).to_csv(file)
+    return running([name, *files], folder)
