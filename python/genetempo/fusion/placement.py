@@ -89,7 +89,7 @@ def _paces(same_span: float) -> Floats:
     usual = step * np.arange(np.floor(slow / step), np.ceil(fastest / step) + 1)
     # A course this slow covers few ticks, so coarser steps place it as well.
     slower = np.arange(np.log2(same_span / 16), usual[0], 1 / 3)
-    return np.exp2(np.r_[slower, usual])
+    return np.asarray(np.exp2(np.r_[slower, usual]))
 
 
 class _Fit:
