@@ -88,3 +88,12 @@ def test_a_fusion_folds_into_one_cycle(small):
     assert folded.times[0] == 0 < folded.times[-1] < period
     peaks = folded.times[folded.select(fusion.ranked).values.argmax(axis=1)]
     assert np.cos(2 * np.pi * (peaks - fusion.genes["peak_time"]) / period).mean() > 0.95
+
+
+@pytest.mark.parametrize("times", [6, 9])
+def test_two_measurements_of_few_samples_count_once(times):
+    course = gt.simulate.cell_cycle(1, 2000, n_times=(times, times), missing=0).courses[0]
+    noise = np.random.default_rng(0).normal(0, 0.4 * course.values.std(), (2, 2000, times))
+    copies = [gt.TimeCourse(course.values + own, course.times) for own in noise]
+    with pytest.raises(ValueError, match="independent"):
+        gt.fuse(copies)

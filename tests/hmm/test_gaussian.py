@@ -172,3 +172,17 @@ def test_cloning_and_pickling(model):
 def test_bad_input_is_named(call, text):
     with pytest.raises(ValueError, match=text):
         call(table(0, 10, 2))
+
+
+def test_tables_are_matched_by_column_name():
+    import anndata
+    import pandas as pd
+
+    frame = pd.DataFrame(np.random.default_rng(0).normal([0, 9], 1, (60, 2)), columns=["a", "b"])
+    frame.index = frame.index.astype(str)
+    model = pickle.loads(
+        pickle.dumps(gt.GaussianHMM(2, random_state=0).fit(anndata.AnnData(frame)))
+    )
+    assert model.score(frame[["b", "a"]]) == model.score(frame.to_numpy())
+    with pytest.raises(ValueError, match="was fitted to"):
+        model.predict(frame.rename(columns={"a": "c"}))

@@ -45,3 +45,9 @@ def test_the_cyclic_diagram_goes_round():
     cyclic, once = (gt.TimingHMM(response=kind).fit(X, [12] * 80) for kind in ("cyclic", "auto"))
     assert cyclic.score(X, [12] * 80) > once.score(X, [12] * 80) + 100
     assert sorted(cyclic.feature_means_.argmax(axis=1)) == [0, 1]
+
+
+def test_simulated_sequences_as_courses():
+    sequences = gt.simulate.sd1()
+    first, _ = sequences.to_courses()
+    assert first.values[~np.isnan(first.values)].tolist() == sequences.X[:, 0].tolist()

@@ -239,11 +239,3 @@ def test_a_single_precision_radius_includes_the_pairs_at_it():
     radius = float(np.sqrt(np.float32(3)))
     within = gt.pdist(X, dtype=np.float32) <= radius
     assert gt.neighbors_within(X, radius, dtype=np.float32).nnz == 2 * within.sum()
-
-
-def test_an_hmm_takes_anndata():
-    import anndata
-
-    X = table(5, 60, 2)
-    model = gt.GaussianHMM(2, random_state=0).fit(anndata.AnnData(X))
-    assert model.score(anndata.AnnData(X)) == gt.GaussianHMM(2, random_state=0).fit(X).score(X)

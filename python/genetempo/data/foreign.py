@@ -40,3 +40,7 @@ def as_table(value: Any) -> Any:
     frame = (value.collect() if hasattr(value, "collect") else value).to_pandas()
     has_ids = frame.shape[1] > 1 and frame.dtypes.iloc[0].kind in "OU"
     return frame.set_index(frame.columns[0]) if has_ids else frame
+
+
+def as_dense_table(value: Any) -> Any:
+    return value.to_df() if is_anndata(value) else as_table(value)

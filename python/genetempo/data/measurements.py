@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from genetempo.data.copying import in_threads
 from genetempo.data.scale import LOG_SCALES, LogScale, log_offset, size_factors
 from genetempo.data.summaries import column_means
-from genetempo.kernels.settings import in_threads
 
 if TYPE_CHECKING:
     from collections.abc import Sequence

@@ -63,6 +63,11 @@ def thinned(count: int, most: int) -> slice:
     return slice(None, None, max(-(-count // most), 1))
 
 
+def points_to_draw(count: int) -> Indices:
+    """Enough of a curve's points for a figure, with both its ends."""
+    return np.unique(np.linspace(0, count - 1, 400).astype(np.intp))
+
+
 def first_to_last(seen: Mask) -> Mask:
     """Along the last axis, everything from the first True to the last."""
     since, until = (np.logical_or.accumulate(own, -1) for own in (seen, seen[..., ::-1]))

@@ -17,6 +17,7 @@ from genetempo.differential.table import (
 from genetempo.preprocess.experiments import MIN_SHARED
 from genetempo.results.notes import Note
 from genetempo.results.result import notes_of, recorded
+from genetempo.stats.fdr import FDR
 from genetempo.stats.profiles import profile_test
 from genetempo.stats.samples import Samples
 
@@ -143,7 +144,7 @@ def find_changes(
     course: Course,
     other: Course | None = None,
     *,
-    fdr: float = 0.05,
+    fdr: float = FDR,
     ids: Ids | None = None,
     min_shared: float = MIN_SHARED,
     scale: ScaleChoice = "auto",

@@ -20,7 +20,7 @@ from genetempo.preprocess.experiments import MIN_SHARED, as_course
 from genetempo.results.notes import Note
 from genetempo.results.result import notes_of, recorded
 from genetempo.stats.cosinor import drift_degree, rhythm_test, wave_columns, window
-from genetempo.stats.fdr import false_discovery_rates
+from genetempo.stats.fdr import FDR, false_discovery_rates
 from genetempo.stats.period import find_period
 from genetempo.stats.samples import Samples
 
@@ -169,7 +169,7 @@ def rhythms(
     course: Course | Courses,
     period: float | None = None,
     *,
-    fdr: float = 0.05,
+    fdr: float = FDR,
     ids: Ids | None = None,
     min_shared: float = MIN_SHARED,
     scale: ScaleChoice = "auto",
@@ -205,7 +205,7 @@ def find_rhythms(
     course: Course | Courses,
     period: float | None = None,
     *,
-    fdr: float = 0.05,
+    fdr: float = FDR,
     ids: Ids | None = None,
     min_shared: float = MIN_SHARED,
     scale: ScaleChoice = "auto",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from genetempo.differential.shifts import check_shifts
 from genetempo.preprocess.experiments import (
     as_course,
     common_genes,
@@ -80,7 +81,7 @@ def course_notes(courses: list[TimeCourse]) -> list[Note]:
         for course in courses
         for note in course.notes
         if note.code != "replicates"
-    ]
+    ] + [note for course in courses for note in check_shifts(course)]
 
 
 def gene_table(

@@ -13,6 +13,7 @@ from genetempo.data.course import TimeCourse
 from genetempo.data.files import naming
 from genetempo.data.frames import joined, row_ids
 from genetempo.data.gene_ids import GeneIndex, as_gene_list
+from genetempo.data.summaries import points_to_draw
 from genetempo.distances.comparison import MetricComparison, compare_metrics
 from genetempo.distances.pairwise import pdist
 from genetempo.distances.ranking import options_of, rank_metrics
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from genetempo.ontology.annotations import Annotations
     from genetempo.ontology.terms import Ontology
 
-_CURVE_POINTS = 400
 _THRESHOLD_QUANTILES = (0.001, 0.01, 0.05, 0.25, 0.5)
 
 
@@ -74,7 +74,7 @@ def _curves(
             rows.values[usable], metric, times=rows.times, threads=threads, **options_of(metric)
         )
         area, *points = isa(distances, classes, curve=True, threads=threads)
-        kept = np.unique(np.linspace(0, len(points[0]) - 1, _CURVE_POINTS).astype(int))
+        kept = points_to_draw(len(points[0]))
         curves[metric] = RocCurve(area, *(np.asarray(axis)[kept] for axis in points))
     return curves
 
@@ -87,7 +87,7 @@ def _threshold_curves(
     distances = pdist(values, metric, times=rows.times, threads=threads, **options_of(metric))
     order = distances.argsort()[: np.isfinite(distances).sum()]
     biological, curves = reference.distances[order], {}
-    shown = np.unique(np.linspace(0, len(order) - 1, _CURVE_POINTS).astype(int))
+    shown = points_to_draw(len(order))
     for threshold in np.unique(np.quantile(biological, _THRESHOLD_QUANTILES, method="lower")):
         if threshold < biological.max():
             true, false = (

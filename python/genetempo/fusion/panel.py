@@ -24,9 +24,11 @@ if TYPE_CHECKING:
 ALPHA = 0.05
 _SAMPLED_GENES = 2000
 # With enough times, third differences leave little of a profile but its noise, and a correlation
-# means shared noise. With few they keep much of the response, and only near copies are recognised.
+# means shared noise. With few, a response agrees in some shapes, and shared noise in every one.
 _DENSE_TIMES = 10
-_SHARED_IF_DENSE, _SHARED_IF_SPARSE = 0.1, 0.8
+_SHARED_IF_DENSE, _SHARED_IF_SPARSE = 0.1, 0.4
+# Three or four times have so few shapes that a response can fill them all.
+_NEAR_COPY = 0.7
 _FEWEST_GENES = 100
 _MOST_SHUFFLES = 999
 
@@ -52,6 +54,13 @@ def same_times(first: Floats, second: Floats) -> bool:
     return first.shape == second.shape and np.allclose(first, second)
 
 
+def _weakest_correlation(first: Floats, second: Floats) -> float:
+    """Over the genes, in the shape on which the two agree least."""
+    cross, scatter = first.T @ second, first.T @ first + second.T @ second
+    whitener = np.linalg.inv(np.linalg.cholesky(scatter + 1e-9 * np.eye(len(scatter))))
+    return float(np.linalg.eigvalsh(whitener @ (cross + cross.T) @ whitener.T)[0])
+
+
 def _noise_sharing_pairs(values: list[Floats], times: list[Floats]) -> list[tuple[int, int]]:
     """Those in which even the quieter half of the genes jitter together from time to time."""
     alike = [
@@ -70,8 +79,13 @@ def _noise_sharing_pairs(values: list[Floats], times: list[Floats]) -> list[tupl
             continue
         quiet = (size > 0) & (size <= np.median(size[size > 0]))
         correlations = np.einsum("gt,gt->g", jitters[a], jitters[b])[quiet]
-        least = abs(np.median(correlations)) - 4 * correlations.std() / np.sqrt(len(correlations))
-        if least > (_SHARED_IF_DENSE if len(times[a]) >= _DENSE_TIMES else _SHARED_IF_SPARSE):
+        usual, margin = np.median(correlations), 4 * correlations.std() / np.sqrt(len(correlations))
+        if len(times[a]) >= _DENSE_TIMES:
+            is_shared = abs(usual) - margin > _SHARED_IF_DENSE
+        else:
+            weakest = _weakest_correlation(jitters[a][quiet], np.sign(usual) * jitters[b][quiet])
+            is_shared = weakest - margin > (_SHARED_IF_SPARSE if len(times[a]) > 4 else _NEAR_COPY)
+        if is_shared:
             pairs.append((a, b))
     return pairs
 
@@ -105,6 +119,16 @@ def _independent_groups(
         )
         return np.arange(len(names)), [Note(text, "all_alike", "warning")]
     notes = []
+    short = [(at, own) for at, own in enumerate(prepared.times) if len(own) < _DENSE_TIMES]
+    if declared is None and any(
+        groups[a] != groups[b] and same_times(own, other)
+        for (a, own), (b, other) in combinations(short, 2)
+    ):
+        text = (
+            "experiments with the same times were taken to be of different samples, which so few "
+            "times cannot confirm; name any that are not in dependent="
+        )
+        notes.append(Note(text, "independence_assumed"))
     for group in np.flatnonzero(np.bincount(groups) > 1):
         members = [names[index] for index in np.flatnonzero(groups == group)]
         why = (

@@ -13,7 +13,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from genetempo._typing import Floats, Indices
-from genetempo.data.foreign import as_table
+from genetempo.data.foreign import as_dense_table
+from genetempo.data.gene_ids import examples
 from genetempo.kernels import hmm
 from genetempo.kernels.arguments import as_count, as_floats, as_matrix
 from genetempo.results.state import Stored
@@ -57,6 +58,7 @@ class HMMEstimator(Stored, BaseEstimator, ABC):  # type: ignore[misc]
     startprob_: Floats
     transmat_: Floats
     monitor_: Monitor
+    feature_names_in_: tuple[str, ...]
 
     @abstractmethod
     def _end_states(self) -> ArrayLike | None: ...
@@ -74,6 +76,28 @@ class HMMEstimator(Stored, BaseEstimator, ABC):  # type: ignore[misc]
     @abstractmethod
     def _draw(self, state: int, random: np.random.RandomState) -> Any: ...
 
+    def _new_points(self, X: Any) -> Floats:
+        """What is to be fitted. The names of its columns are kept, to match later tables by."""
+        table = as_dense_table(X)
+        names = tuple(getattr(table, "columns", ()))
+        if hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+        if names and all(isinstance(name, str) for name in names):
+            self.feature_names_in_ = names
+        return as_matrix(table, "X")
+
+    def _points(self, X: Any) -> Any:
+        table, fitted = as_dense_table(X), getattr(self, "feature_names_in_", None)
+        names = tuple(getattr(table, "columns", ()))
+        if fitted is None or names == fitted or not any(isinstance(name, str) for name in names):
+            return table
+        if sorted(map(str, names)) != sorted(fitted) or len(set(names)) < len(names):
+            raise ValueError(
+                f"X has the columns {examples(list(map(str, names)))}, but the model was fitted to "
+                f"{examples(fitted)}; pass an array to match by position"
+            )
+        return table[list(fitted)]
+
     def _model(self) -> hmm.Model:
         check_is_fitted(self, ["startprob_", "transmat_"])
         return hmm.Model(self.startprob_, self.transmat_, self._end_states(), *self._emitter())
@@ -86,7 +110,7 @@ class HMMEstimator(Stored, BaseEstimator, ABC):  # type: ignore[misc]
 
     def score_samples(self, X: ArrayLike, lengths: ArrayLike | None = None) -> hmm.Posteriors:
         """The log-likelihood, and each observation's posterior over the states."""
-        return hmm.posteriors(as_table(X), lengths, self._model(), self.threads)
+        return hmm.posteriors(self._points(X), lengths, self._model(), self.threads)
 
     def score(self, X: ArrayLike, lengths: ArrayLike | None = None) -> float:
         """The log-likelihood."""
@@ -105,7 +129,7 @@ class HMMEstimator(Stored, BaseEstimator, ABC):  # type: ignore[misc]
         """
         algorithm = algorithm or self.algorithm
         if algorithm == "viterbi":
-            return hmm.best_path(as_table(X), lengths, self._model(), self.threads)
+            return hmm.best_path(self._points(X), lengths, self._model(), self.threads)
         if algorithm != "map":
             raise ValueError(f"algorithm must be 'viterbi' or 'map', not {algorithm!r}")
         posteriors = self.predict_proba(X, lengths)
@@ -211,7 +235,7 @@ class BaumWelch(HMMEstimator):
 
     def fit(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Self:
         """Trains by Baum-Welch. `monitor_` then holds the history and why it stopped."""
-        points = as_matrix(as_table(X), "X")
+        points = self._new_points(X)
         if not points.size:
             raise ValueError(f"X needs observations and dimensions, not the shape {points.shape}")
         floor = self._variance_floor(points)

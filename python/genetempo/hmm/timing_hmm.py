@@ -67,7 +67,7 @@ class TimingHMM(GaussianEmissions):
     def fit(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Self:
         """X is observations x conditions, gene after gene; `lengths` has a value per gene."""
         settings = self.n_feature_states, self.response, self.n_iter, self.tol, self.random_state
-        best = fit_features(X, lengths, *settings, self.threads)
+        best = fit_features(self._new_points(X), lengths, *settings, self.threads)
         self._adopt(best.trained, self.tol, self.n_iter)
         self.response_, self.n_parameters_ = best.response, best.parameter_count
         means = self.feature_means_ = best.feature_means

@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
+from genetempo.data.copying import in_threads
 from genetempo.io.headings import MISSING
-from genetempo.kernels.settings import in_threads, thread_count
+from genetempo.kernels.settings import thread_count
 from genetempo.results.tsv import without_apostrophe
 
 if TYPE_CHECKING:

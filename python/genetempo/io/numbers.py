@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from genetempo.data.copying import in_threads
 from genetempo.data.measurements import frozen_columns
 from genetempo.io.headings import MISSING, is_number
 from genetempo.io.text import DECIMAL_COMMA
-from genetempo.kernels.settings import in_threads
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence

@@ -5,19 +5,15 @@ from __future__ import annotations
 import os
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias
 
 from genetempo._core import default_threads as core_default_threads
 from genetempo.kernels.arguments import as_count
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable, Iterator
 
 Control: TypeAlias = "tuple[int | None, Callable[[float], object] | None]"
-
-_T = TypeVar("_T")
-_R = TypeVar("_R")
-_CELLS_WORTH_THREADS = 1 << 20
 
 _current: ContextVar[Control] = ContextVar("genetempo", default=(None, None))
 
@@ -37,16 +33,6 @@ def control(threads: int | None) -> Control:
 def thread_count() -> int:
     """How many threads a call without `threads=` may use here."""
     return _current.get()[0] or core_default_threads()
-
-
-def in_threads(work: Callable[[_T], _R], parts: Iterable[_T], cells: int) -> list[_R]:
-    """`work` on each part, for copies by NumPy or Arrow, which release the GIL."""
-    if cells < _CELLS_WORTH_THREADS or thread_count() == 1:
-        return list(map(work, parts))
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(work, parts))
 
 
 @contextmanager

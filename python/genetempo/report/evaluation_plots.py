@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from genetempo.data.summaries import points_to_draw
 from genetempo.kernels.separation import condensed
 from genetempo.report import style
 from genetempo.report.style import plain
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
     from genetempo.kernels.separation import RocCurve
 
-_CURVE_POINTS = 400
 _MOST_NAMED = 50
 
 
@@ -28,7 +28,7 @@ def roc_curves(curves: Mapping[str, RocCurve], *, ax: Axes | None = None) -> Axe
     ax = style.axes(ax)
     ax.plot([0, 1], [0, 1], color="0.7", ls="dotted")
     for (name, curve), (colour, dash) in zip(curves.items(), style.line_styles(), strict=False):
-        shown = np.unique(np.linspace(0, len(curve.thresholds) - 1, _CURVE_POINTS).astype(int))
+        shown = points_to_draw(len(curve.thresholds))
         rates = curve.false_positive_rate[shown], curve.true_positive_rate[shown]
         ax.plot(*rates, color=colour, ls=dash, label=f"{plain(name)} ({curve.area:.3f})")
     ax.set(

@@ -10,9 +10,6 @@ use crate::matrix::pieces;
 /// With this many strips a thread, whole strips balance the load and keep writes sequential.
 const STRIPS_PER_THREAD: usize = 8;
 
-/// A pair that takes less than this, and is read from memory, spends its time on the reading.
-const BOUND_BY_MEMORY: f64 = 200.0;
-
 /// A rectangle of the result, with the stretch of output that each of its rows owns.
 struct Task<'a, T> {
     rows: Range<usize>,
@@ -87,8 +84,8 @@ pub(super) fn write<T: Cell>(pairs: &Pairs, mut out: &mut [T], runner: &Runner) 
     let whole_strips = strips.len() >= STRIPS_PER_THREAD * runner.threads_for(work);
     let blocks_per_task = match whole_strips {
         true => block_count,
-        // One row waits on memory. With a stretch each, threads find theirs in cache the next time.
-        false if pairs.rows == 1 && plan.pair_work < BOUND_BY_MEMORY => {
+        // Rows read as they lie wait on memory, and a thread finds its own stretch in cache again.
+        false if pairs.rows == 1 && plan.object_work == 0.0 => {
             block_count.div_ceil(runner.threads_for(work))
         }
         false => 1,
