@@ -153,3 +153,8 @@ def test_errors_do_not_vanish_where_one_experiment_is_alone():
     fusion = gt.fuse(pulses((0, 50), (0, 24)), reference="a")
     errors, times = np.median(fusion.standard_error.values, axis=0), fusion.course.times
     assert errors[times > 30].mean() > errors[times < 20].mean()
+
+
+def test_a_late_and_faster_course_is_placed_at_its_pace(data):
+    placed = gt.fuse(real.worm()[:3], reference="kim2013_20C").time_maps["hendriks2014_25C"]
+    assert_allclose(placed, 1.45 * placed.index, atol=3)

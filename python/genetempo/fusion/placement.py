@@ -154,9 +154,11 @@ class _Fit:
         fits &= ticks[-1] - ticks[0] >= min(2 * _TICKS, self.length // 4)
         ticks, paces = ticks[:, fits], paces[fits]
         evidence = self._evidence(ticks)
-        # A course is expected to start with the reference, or later if its own times say so.
-        stated = _ticks(self.clock, self.times)
-        moves = 2 * np.minimum(np.abs(ticks[0]), np.abs(ticks[0] - max(stated[0], 0))) / self.length
+        # A course is expected to start with the reference, or later if its own times say so: as
+        # they stand, or counted from a common zero at its pace.
+        stated, paced = _ticks(self.clock, self.times), _ticks(self.clock, paces * self.times[0])
+        expected = np.broadcast_arrays(0, max(stated[0], 0), paced.clip(0))
+        moves = 2 * np.abs(ticks[0] - np.array(expected)).min(axis=0) / self.length
         oddness = np.abs([np.log2(paces), moves]).clip(max=1).sum(axis=0)
         best = np.argmax(evidence - ODDNESS * oddness * evidence.max().clip(0.1))
         # A cycle that starts earlier would fit there too, where there is little to fuse it with.

@@ -271,8 +271,9 @@ def fuse(
         > np.ptp(merge.times) / 5
     ):
         text = (
-            f"the fused axis runs {beyond:.3g} past the end of {clock}, at the pace of the "
-            "experiments that go on"
+            f"the fused axis runs past the end of {clock}, to time {merge.times[-1]:.3g}, at the "
+            "pace of "
+            "the experiments that go on"
         )
         notes.append(Note(text, "past_the_reference", time=beyond))
     period = cycles[clock] if cycles and clock else None
