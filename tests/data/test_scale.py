@@ -114,4 +114,19 @@ def test_a_file_whose_scale_is_in_doubt_reads_once_it_is_stated(tmp_path):
     )
     with pytest.raises(ValueError, match="could be logs or not"):
         gt.read(path)
+    assert "could be logs or not" in gt.inspect(path).problem
     assert_allclose(gt.read(path, scale="linear").values, values)
+
+
+@pytest.mark.parametrize("genes", [1, 4, 200])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_tables_of_qpcr_are_linear(genes, sign):
+    rng = np.random.default_rng(0)
+    folds = 2 ** (sign * rng.uniform(1, 4, (genes, 1)) * np.array([0, 0.3, 0.8, 1, 0.6, 0.2]))
+    assert scale_or_question(folds) == scale_or_question(folds / 500) == "linear"
+
+
+def test_made_up_numbers_raise_no_question():
+    rng = np.random.default_rng(0)
+    tables = [rng.random((genes, 6)) * top for genes in (3, 12, 50) for top in (1, 10) * 20]
+    assert sum(scale_or_question(table) == "asked" for table in tables) <= 3

@@ -259,8 +259,20 @@ def test_names_that_look_like_something_else(tmp_path, text, times, genes):
 
 
 def test_a_long_preamble_of_comments_is_skipped(tmp_path):
-    comments = "".join(f"# step {n}: filtered, then merged\n" for n in range(900))
+    comments = "".join(f"# step {n}: filtered, then merged\n" for n in range(12_000))
     (path := tmp_path / "a.tsv").write_text(
         comments + "gene\t0h\t1h\t2h\nA\t-1\t2\t3\nB\t1\t0\t1\n"
     )
     assert gt.read(path).values.tolist() == [[-1, 2, 3], [1, 0, 1]]
+
+
+def test_comments_do_not_choose_the_separator(tmp_path):
+    notes = "".join(f"# note; value {n}\n" for n in range(30))
+    (path := tmp_path / "a.tsv").write_text("gene\t0h\t1h\nA\t-1\t2\nB\t1\t0\n" + notes)
+    assert gt.read(path).values.tolist() == [[-1, 2], [1, 0]]
+
+
+def test_a_second_header_with_other_times_is_refused(tmp_path):
+    (path := tmp_path / "a.csv").write_text("gene,0,30,60\nA,-1,2,3\ngene,0,60,120\nA,1,0,1\n")
+    with pytest.raises(ValueError, match="line 3 starts like the header"):
+        gt.read(path)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from genetempo._typing import Floats, Scale
@@ -68,6 +70,52 @@ def _skew(values: Floats) -> Floats:
     return skew
 
 
+class _Spread(NamedTuple):
+    """How the higher half of the genes vary. Near 0, log(x + 1) is x, and tells nothing."""
+
+    variation: float
+    """The usual SD over mean."""
+    power: float
+    margin: float
+    skew: float
+    """Within a gene."""
+    is_one_level: bool
+    """Whether the means differ only by chance, so that `power` means nothing."""
+
+    @classmethod
+    def of(cls, sample: Floats) -> _Spread:
+        means, deviations = np.nanmean(sample, axis=1), np.nanstd(sample, axis=1)
+        higher = means >= np.median(means)
+        return cls(
+            float(np.median((deviations / means)[higher])),
+            *_growth_with_level(means[higher], deviations[higher]),
+            float(_skew(sample[higher]).mean()),
+            bool(means.var() * (sample.shape[1] - 1) < 2 * np.mean(deviations**2)),
+        )
+
+
+def _are_ratios(sample: Floats) -> bool:
+    """Whether each gene is relative to one time, to its own peak, or to a level that all share."""
+    if (sample == 1).any(axis=1).mean() > 0.9 and (sample % 1 != 0).mean() > 0.5:
+        is_reference = ((sample == 1) | np.isnan(sample)).all(axis=0) & (sample == 1).any(axis=0)
+        if is_reference.any() or np.nanmax(sample) == 1:
+            return True
+    if _has_zeros(sample):
+        return False
+    # Replicates of the reference time only average 1.
+    if len(sample) >= 5 and (np.abs(sample - 1) < 0.25).mean(axis=0).max() > 0.75:
+        return True
+    low, middle, high = np.nanquantile(sample, [0.01, 0.5, 0.99])
+    levels = np.ptp(np.quantile(np.nanmean(sample, axis=1), [0.25, 0.75]))
+    share_a_level = levels < 2 * np.median(np.nanstd(sample, axis=1))
+    return bool(share_a_level and 0.8 < middle < 1.25 and (high + low > 2 * middle or low > 0.5))
+
+
+def _has_zeros(sample: Floats) -> bool:
+    """Or next to it, as in a curve without noise."""
+    return bool((1000 * sample < np.nanmax(sample, axis=1, keepdims=True)).mean() > 0.005)
+
+
 def _small_scale(values: Floats) -> Scale | None:
     """For values from 0 to `_LARGEST_LOG`, by their range and then by how the higher genes vary."""
     sample = values[thinned(len(values), _SAMPLED_GENES)]
@@ -76,40 +124,38 @@ def _small_scale(values: Floats) -> Scale | None:
     if not detected.size or np.ptp(detected) == 0:
         return "log"
     low, middle, upper, high = np.quantile(detected, [0.01, 0.5, 0.9, 0.99])
-    means, deviations = np.nanmean(sample, axis=1), np.nanstd(sample, axis=1)
-    higher = means >= np.median(means)
-
-    share_a_level = np.ptp(np.quantile(means, [0.25, 0.75])) < 2 * np.median(deviations)
-    has_zeros = (sample == 0).mean() > 0.005
-    lie_around_1 = 0.8 < middle < 1.25 and not has_zeros
-    if share_a_level and lie_around_1 and (high - middle > middle - low or low > 0.5):
-        return "linear"
-    # Log intensities lie well above 0, however skewed they are.
+    has_zeros = _has_zeros(sample)
     is_wide = high > 10 * low or has_zeros
-    variation = np.median((deviations / means)[higher])
-    is_steady = variation < _STEADIEST_LINEAR * (1 if len(sample) >= _MANY_GENES else 2.5)
-    if is_steady and not is_wide:
-        return None if lie_around_1 else "log"
-    # As logs, the top of this tail would be a million, and a thousand times the usual value.
-    if is_wide and high > max(_HIGHEST_LOG_TAIL, 2 * middle):
+    # As logs, the first would hardly leave 0, and the second would reach a million.
+    is_tiny = high < 0.5 and not has_zeros
+    if _are_ratios(sample) or is_tiny or (is_wide and high > max(_HIGHEST_LOG_TAIL, 2 * middle)):
         return "linear"
 
-    power, margin = _growth_with_level(means[higher], deviations[higher])
+    spread = _Spread.of(sample)
+    is_steady = spread.variation < _STEADIEST_LINEAR * (1 if len(sample) >= _MANY_GENES else 2.5)
+    # Logs seldom stay this low without reaching 0, and ratios to a time left out do.
+    by_time = np.where(np.isnan(sample), middle, sample).mean(axis=0)
+    move_together = by_time.std() > detected.std() * max(1 / 3, 2 / np.sqrt(len(sample)))
+    could_be_ratios = not has_zeros and (0.8 < middle < 1.25 or (high < 2 and move_together))
+    # Log intensities lie well above 0, however skewed they are.
+    if is_steady and not is_wide:
+        return None if could_be_ratios else "log"
     # Under Zipf's law, the most skewed that expression gets, logs give a ratio of 1.4.
-    has_heavy_tail = high - upper > 3 * (upper - middle) and high > 4 * middle
-    # Means that differ only by chance say nothing of levels.
-    if means.var() * (sample.shape[1] - 1) < 2 * np.mean(deviations**2) and not has_heavy_tail:
-        return None if lie_around_1 else "log"
-    if is_wide and power - (0 if has_heavy_tail else margin) > _POISSON_POWER:
+    has_long_tail = high > 4 * middle and (high - upper > 3 * (upper - middle) or not has_zeros)
+    skew = _skew(detected)
+    if spread.is_one_level and not has_long_tail and (has_zeros or low > 2 or skew < 0.5):
+        return None if could_be_ratios else "log"
+    margin = 0 if has_long_tail else spread.margin
+    if is_wide and skew > 0 and spread.power - margin > _POISSON_POWER:
         return "linear"
-    if power + margin < _MOST_LOG_POWER:
-        return "log"
+    if has_long_tail and not has_zeros:
+        return None
+    if spread.power + spread.margin < _MOST_LOG_POWER:
+        return None if could_be_ratios and high < 2 else "log"
     # Linear values lean to the right, among the genes and within each.
-    genes_lean = not is_steady and _skew(sample[higher]).mean() > 0.05
-    leans = _skew(detected) > max(0.3, 3 * np.sqrt(6 / detected.size)) and (
-        genes_lean or power > _POISSON_POWER
-    )
-    return None if has_heavy_tail or leans or power > max(margin, _MOST_LOG_POWER) else "log"
+    leans = skew > max(0.3, 3 * np.sqrt(6 / detected.size)) and spread.skew > 0.05 and not is_steady
+    grows = skew > 0.15 and spread.power > max(spread.margin, _MOST_LOG_POWER)
+    return None if has_long_tail or leans or grows or (could_be_ratios and high < 2) else "log"
 
 
 def evident_scale(values: Floats) -> Scale | None:
@@ -146,6 +192,7 @@ def detect_scale(values: Floats) -> Scale:
     if (scale := evident_scale(values)) is None:
         raise ValueError(
             f"the values, from {np.nanmin(values):.3g} to {np.nanmax(values):.3g}, could be logs "
-            'or not; say which, with scale="log" or scale="linear"'
+            'or not; say which, with scale="log" or scale="linear", where the course is read '
+            "or made"
         )
     return scale

@@ -154,11 +154,11 @@ def _test(
     return gene_table(courses[0], fit, {"period": period, **wave, "score": score}, notes)
 
 
-def _conditions(course: Any) -> tuple[Course, Course | None]:
+def _conditions(course: Any, scale: ScaleChoice) -> tuple[Course, Course | None]:
     if not isinstance(course, list | tuple | dict):
         return course, None
     if isinstance(course, dict):
-        course = [as_course(own, str(name)) for name, own in course.items()]
+        course = [as_course(own, str(name), scale) for name, own in course.items()]
     if len(course) not in (1, 2):
         raise ValueError(f"rhythms are tested in one condition or between two, not {len(course)}")
     return course[0], course[1] if len(course) == 2 else None
@@ -197,7 +197,7 @@ def rhythms(
         >>> gt.rhythms(simulation.courses[0]).index[0] in simulation.regulated
         True
     """
-    return _test(*matched(*_conditions(course), ids, min_shared, scale), period, fdr)
+    return _test(*matched(*_conditions(course, scale), ids, min_shared, scale), period, fdr)
 
 
 @recorded
@@ -219,7 +219,7 @@ def find_rhythms(
         >>> len(gt.find_rhythms(gt.simulate.cell_cycle(1, 500).courses[0]).selected) > 10
         True
     """
-    courses, notes = matched(*_conditions(course), ids, min_shared, scale)
+    courses, notes = matched(*_conditions(course, scale), ids, min_shared, scale)
     table = _test(courses, notes, period, fdr)
     model = _DRIFTS[drift_degree(courses[0].times, table["period"].iloc[0])]
     return Rhythms(with_selection(table, fdr), courses, model, fdr, notes=notes_of(table))

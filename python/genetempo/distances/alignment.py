@@ -155,6 +155,12 @@ def _align(
     return CourseAlignment(*alignment, a, b, first.genes, notes=notes)
 
 
+def _as_it_is(series: Any) -> TimeCourse:
+    """The scale only says how to average replicates, so a table without any need not show it."""
+    is_plain = hasattr(series, "iloc") and series.columns.is_unique and series.index.is_unique
+    return as_course(series, scale="log" if is_plain else "auto")
+
+
 def dtw(
     a: ArrayLike,
     b: ArrayLike,
@@ -201,7 +207,7 @@ def dtw(
     if type(a) is type(b) is np.ndarray:
         return warping.distance(a, b, options)
     if _are_courses(a, b):
-        a, b = common_genes(with_matching_ids([as_course(a), as_course(b)], ids, min_shared))
+        a, b = common_genes(with_matching_ids([_as_it_is(a), _as_it_is(b)], ids, min_shared))
     elif hasattr(a, "columns") or hasattr(b, "columns"):
         a, b = _in_one_order(a, b)
     return warping.distance(a, b, options)

@@ -138,6 +138,9 @@ def read_body(grid: Grid, text_columns: Collection[int]) -> pd.DataFrame:
     if body[0].dtype == object:
         firsts = body[0].to_numpy(object, na_value="")
         is_other = (firsts == grid.header[0]) & bool(grid.header[0])
+        for line, row in body[is_other].iterrows():
+            if not all(map(_is_same, row, grid.header)):
+                raise ValueError(f"line {line} starts like the header, but has other headings")
         if (is_marked := np.isin(firsts.astype("U1"), ["#", "`"])).any():
             # A marked row with values is a gene, such as Excel's #NAME?, and no comment.
             marked = body[is_marked]
@@ -148,6 +151,15 @@ def read_body(grid: Grid, text_columns: Collection[int]) -> pd.DataFrame:
     if extra.any():
         raise ValueError(f"line {extra.idxmax()} has more cells than the header")
     return body
+
+
+def _is_same(cell: float | str | None, heading: str) -> bool:
+    """A heading that is a number has been read as one."""
+    if isinstance(cell, str):
+        return cell.strip() == heading
+    if pd.isna(cell):
+        return heading in MISSING
+    return bool(pd.to_numeric(heading.replace(",", "."), errors="coerce") == cell)
 
 
 def _refuse_swallowed_rows(body: pd.DataFrame, grid: Grid) -> None:

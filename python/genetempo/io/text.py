@@ -17,7 +17,7 @@ DECIMAL_COMMA = re.compile(r"[-+]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+)|[-+]?\d+
 _LINE = re.compile(rb"([^\r\n]*)(?:\r\n|\r|\n|$)")
 _FILLER = ' \t,;"\N{NO-BREAK SPACE}'
 _MOST_LINES_EXAMINED = 200
-_MOST_COMMENTS = 10_000
+_MOST_PREAMBLE = 5
 # Past this many bytes, a dozen lines are enough.
 _AMPLE_TEXT = 500_000
 _OPENING_BYTES = 10_000
@@ -72,14 +72,14 @@ class Text:
 
     @cached_property
     def _lines(self) -> list[_Line]:
-        lines, comments = [], 0
+        lines: list[_Line] = []
         for number, found in enumerate(_LINE.finditer(self.utf8), self.first_line):
             if (line := found[1].decode()).strip(_FILLER):
                 lines.append(_Line(number, found.start(), line))
-                comments += line.startswith("#")
-            if len(lines) - min(comments, _MOST_COMMENTS) >= (
-                12 if found.end() > _AMPLE_TEXT else _MOST_LINES_EXAMINED
-            ):
+            # Of a long preamble, only the end can hold a header.
+            if len(lines) > _MOST_PREAMBLE and all(own.text.startswith("#") for own in lines):
+                del lines[0]
+            if len(lines) >= (12 if found.end() > _AMPLE_TEXT else _MOST_LINES_EXAMINED):
                 break
         if not lines:
             raise NoTableError("the file is empty")
@@ -92,7 +92,8 @@ class Text:
             if len(given := _SEPARATORS.get(given, given)) != 1 or not given.isascii():
                 raise ValueError(f"sep must be one character, such as ; or tab, not {given!r}")
             return given
-        lines = [line.text[:500] for line in self._lines[-20:]]
+        plain = [line for line in self._lines if not line.text.startswith(("# ", "##"))]
+        lines = [line.text[:500] for line in (plain or self._lines)[-20:]]
 
         def merit(separator: str) -> tuple[int, int]:
             rows = [row for line in lines if len(row := split(line, separator)) > 1]
