@@ -8,17 +8,24 @@ reading is taken; two that are equally plain are refused.
 from __future__ import annotations
 
 import math
-import os
 import re
 from collections import defaultdict
-from datetime import timedelta
 from itertools import pairwise
 from numbers import Real
 from typing import TYPE_CHECKING, NamedTuple
 
 from genetempo.data import units
 from genetempo.data.gene_ids import examples
-from genetempo.data.label_fields import experiments_and_replicates, split_replicate
+from genetempo.data.label_fields import experiments_and_replicates
+from genetempo.data.label_spellings import (
+    USE_A_SHEET,
+    USUAL_FRACTIONS,
+    as_label,
+    split_replicates,
+    with_dots_as_gaps,
+    without_dot_replicates,
+    without_paths,
+)
 from genetempo.data.time_spans import Mark, Span, as_float, find_spans, seconds_of
 from genetempo.data.time_values import Located, times_of
 from genetempo.exceptions import NoTimesError
@@ -30,15 +37,8 @@ HOW_TO_GIVE_TIMES = (
     "label each column with its time, such as 0, 15 or 30min, or give a sample sheet "
     "(samples=) with the columns sample and time"
 )
-_USE_A_SHEET = "say what each column is in a sample sheet (samples=)"
 _LONGEST_LABEL = 300
 _MOST_NUMBERS = 6
-_USUAL_FRACTIONS = {"0", "5", "00", "25", "33", "50", "67", "75"}
-_FILE_ENDING = re.compile(
-    r"[._]?(Aligned\.\w+\.out|Aligned\.out|ReadsPerGene\.out)(?=\.)|"
-    r"(\.(bam|sam|cram|cel|gz|bz2|xz|txt|tsv|tab|csv|fastq|fq|counts?|htseq|sorted|sort|dedup))+$",
-    re.IGNORECASE,
-)
 _SAMPLE_WORD = re.compile(
     r"(^|.*[\W_])(s|sample|gsm|[sed]rr|p|pt|patient|array|lane|id|column)", re.IGNORECASE
 )
@@ -66,86 +66,6 @@ class Design(NamedTuple):
     mark: Mark = Mark.FREE
 
 
-def without_file_ending(label: str) -> str:
-    return _FILE_ENDING.sub("", label)
-
-
-def as_label(value: object) -> str:
-    """Text for a label that is not text, such as a workbook's duration."""
-    if isinstance(value, timedelta):
-        seconds = value.total_seconds()
-        unit = next((unit for unit in ("h", "min") if seconds % units.SECONDS[unit] == 0), "s")
-        return f"{seconds / units.SECONDS[unit]:.15g}{unit}"
-    return " ".join(str(value).replace("\N{MINUS SIGN}", "-").split())
-
-
-def _without_paths(labels: list[str]) -> list[str]:
-    """Drops file endings, and the folders that all share."""
-    labels = [without_file_ending(label).replace("\\", "/") for label in labels]
-    paths = [label for label in labels if re.search(r"[^\W\d]\w*/\w", label)]
-    folder = re.sub(r"[^/]*$", "", os.path.commonprefix(paths))  # noqa: RUF071
-    return [label.removeprefix(folder) for label in labels]
-
-
-def _without_dot_replicates(labels: list[str]) -> list[str]:
-    """Respells 10.1, 10.2 as 10_r1, 10_r2 where every time counts up like that.
-
-    pandas and R make 10, 10.1, 10.2 of columns with one name.
-    """
-    marks = [re.fullmatch(r"(.*?(\d*))\.([1-9]\d?)", label) for label in labels]
-    counts: dict[str, set[int]] = defaultdict(set)
-    for mark in filter(None, marks):
-        counts[mark[2] or mark[1]].add(int(mark[3]))
-    if not counts or any(own != set(range(1, len(own) + 1)) for own in counts.values()):
-        return labels
-    bases = {mark[1] for mark in marks if mark}
-    are_renamed = bases <= set(labels)
-    are_numbers = any(base[-1:].isdigit() and not split_replicate(base)[1] for base in bases)
-    # Real tenths run on to .9, or stay under one whole number.
-    if are_numbers and (max(map(len, counts.values())) == 9 or len(counts) == 1):
-        base = next(iter(counts))
-        if are_renamed and len(counts) == 1 and not re.search(r"(?<!\d)0$", base):
-            raise ValueError(f"{base}.1 could be a time, or a replicate of {base}; {_USE_A_SHEET}")
-        return labels
-    if not are_renamed and (not all(marks) or max(map(len, counts.values())) == 1):
-        return labels
-    return [
-        f"{mark[1]}_r{int(mark[3]) + are_renamed}" if mark else label
-        for label, mark in zip(labels, marks, strict=True)
-    ]
-
-
-def _with_dots_as_gaps(labels: list[str]) -> list[str]:
-    """In cdc15.0, cdc15.10, cdc15.120 the dot parts a name from a time, and is no decimal point."""
-    dotted = [re.search(r"(?<=[^\W\d_])\d+\.(\d+)", label) for label in labels]
-    fractions = {match[1] for match in dotted if match}
-    are_decimal = len(fractions) < 2 or fractions <= _USUAL_FRACTIONS
-    are_announced = all(span.lead not in ("", "h") for x in labels for span in find_spans(x)[:1])
-    if are_decimal or are_announced or not all(dotted):
-        return labels
-    return [re.sub(r"(?<=[^\W\d_])(\d+)\.(?=\d)", r"\1_", label, count=1) for label in labels]
-
-
-def _split_replicates(labels: list[str]) -> list[tuple[str, str]]:
-    """R1 is no replicate where S1 stands in its place, as with resistant and susceptible lines."""
-    lones = [list(re.finditer(r"(?<![^\W_])[A-Za-z](?=\d\d?(?![^\W_]))", x)) for x in labels]
-    letters = defaultdict(set)
-    for label, own in zip(labels, lones, strict=True):
-        for lone in own:
-            letters[label[: lone.start()], label[lone.end() :]].add(lone[0].lower())
-    # By its place among the label's lone letters, since not every R need have its S.
-    names = {
-        number
-        for label, own in zip(labels, lones, strict=True)
-        for number, lone in enumerate(own)
-        if lone[0] in "rR" and len(letters[label[: lone.start()], label[lone.end() :]]) > 1
-    }
-    return [
-        split_replicate(label, {own[number].start() for number in names if number < len(own)})
-        for label, own in zip(labels, lones, strict=True)
-    ]
-
-
 def look_numbered(times: Sequence[float], name: str) -> bool:
     """Whether these are samples counted off, as T1, T2, T3 or GSM85863, GSM85870 are."""
     numbers = sorted(set(times))
@@ -164,9 +84,9 @@ class _Header:
     def __init__(self, spelled: Sequence[object], unit: str | None) -> None:
         self.spelled = list(map(as_label, spelled))
         self.unit = units.canonical(unit)
-        labels = _without_dot_replicates(_without_paths(self.spelled))
-        labels, self.replicates = map(list, zip(*_split_replicates(labels), strict=True))
-        self.labels = _with_dots_as_gaps(labels)
+        labels = without_dot_replicates(without_paths(self.spelled))
+        labels, self.replicates = map(list, zip(*split_replicates(labels), strict=True))
+        self.labels = with_dots_as_gaps(labels)
         self.spans = [find_spans(x) if len(x) <= _LONGEST_LABEL else [] for x in self.labels]
         self._demote_false_units()
 
@@ -263,7 +183,7 @@ class _Header:
             shown = examples([self.spelled[column] for column in design.samples], 4)
             raise ValueError(
                 f"the columns ({shown}) are on two clocks ({' and '.join(times)}); "
-                f"give each its time since the start, or {_USE_A_SHEET}"
+                f"give each its time since the start, or {USE_A_SHEET}"
             )
 
     def _refuse_lone(self, design: Design, times: dict[str, list[float]]) -> None:
@@ -271,7 +191,7 @@ class _Header:
             if len(set(times[sample.experiment])) == 1:
                 raise ValueError(
                     f"column {self.spelled[column]!r} is not a time of any course: no other time "
-                    f"is labelled {sample.experiment or 'like it'!r}. Rename it, or {_USE_A_SHEET}"
+                    f"is labelled {sample.experiment or 'like it'!r}. Rename it, or {USE_A_SHEET}"
                 )
 
     def _refuse_baseline(self, design: Design, times: dict[str, list[float]]) -> None:
@@ -301,23 +221,23 @@ class _Header:
         are_crossed = len(wholes) > 1 < len(fractions) and len(decimals) == len(wholes) * len(
             fractions
         )
-        if are_crossed and not fractions <= _USUAL_FRACTIONS and len(fractions) < 9:
+        if are_crossed and not fractions <= USUAL_FRACTIONS and len(fractions) < 9:
             raise ValueError(
-                f"in the columns ({shown}), the point could be a separator; {_USE_A_SHEET}"
+                f"in the columns ({shown}), the point could be a separator; {USE_A_SHEET}"
             )
         starts = [re.search(r"(?<![^\W_])\d+(\.\d+)?$", place.before) for place in places]
         if all(
             start and x.span.joint == "-" and float(start[0]) < as_float(x.span.parts[0][0])
             for start, x in zip(starts, places, strict=True)
         ):
-            raise ValueError(f"the columns ({shown}) are ranges of time; {_USE_A_SHEET}")
+            raise ValueError(f"the columns ({shown}) are ranges of time; {USE_A_SHEET}")
         are_apart = sum(len(set(own)) for own in times.values()) == len(
             set().union(*times.values())
         )
         if len(times) > 1 and are_apart and design.mark == Mark.GLUED:
             raise ValueError(
                 f"the columns ({shown}) are on several clocks ({examples(list(times))}), which "
-                f"could be one course or several; {_USE_A_SHEET}"
+                f"could be one course or several; {USE_A_SHEET}"
             )
         days = [re.search(r"(?<![a-z\d])d(\d+)[ _.-]?$", x.before, re.IGNORECASE) for x in places]
         if len(times) > 1 and design.mark == Mark.UNIT and all(days):
@@ -326,7 +246,7 @@ class _Header:
             )
             if latest < units.SECONDS["d"]:
                 raise ValueError(
-                    f"in the columns ({shown}), D could be a day or a donor; {_USE_A_SHEET}"
+                    f"in the columns ({shown}), D could be a day or a donor; {USE_A_SHEET}"
                 )
 
 
@@ -351,7 +271,7 @@ def _best(header: _Header, readings: list[tuple[Design, dict[int, Located]]]) ->
             raise ValueError(
                 f"the columns ({examples(header.spelled, 4)}) have two readings: the times could "
                 "be "
-                f"{either}, or {other}; {_USE_A_SHEET}"
+                f"{either}, or {other}; {USE_A_SHEET}"
             )
     header.check(best, found)
     return best

@@ -14,7 +14,7 @@ from genetempo.data.gene_ids import ABSENT, all_genes
 from genetempo.data.scale import count_reliability
 from genetempo.data.summaries import zscore
 from genetempo.preprocess.experiments import no_common_genes
-from genetempo.preprocess.filtering import is_flat, is_sparse
+from genetempo.preprocess.filtering import is_flat, is_mostly_missing
 from genetempo.preprocess.imputation import fill
 from genetempo.results.notes import Note
 
@@ -80,7 +80,7 @@ def _without_empty_times(course: TimeCourse) -> TimeCourse:
 
 def _faults(course: TimeCourse) -> Indices:
     """Per gene, its position in `_FAULTS`. Judged before normalising, which unflattens counts."""
-    return np.select([is_sparse(course.values), is_flat(course.values)], [2, 3])
+    return np.select([is_mostly_missing(course.values), is_flat(course.values)], [2, 3])
 
 
 def _reliability(logged: TimeCourse) -> Floats:

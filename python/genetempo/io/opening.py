@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias, get_args
 
 from genetempo._typing import Format, ReadOptions
 from genetempo.data.files import as_utf8, naming, read_bytes, stem, suffix
-from genetempo.data.time_labels import without_file_ending
+from genetempo.data.label_spellings import without_file_ending
 from genetempo.io.formats import (
     by_sample,
     featurecounts,

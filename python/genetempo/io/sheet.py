@@ -13,7 +13,7 @@ import pandas as pd
 
 from genetempo.data.files import naming, suffix
 from genetempo.data.gene_ids import ABSENT, GeneIndex, examples
-from genetempo.data.time_labels import as_label, without_file_ending
+from genetempo.data.label_spellings import as_label, without_file_ending
 from genetempo.io import headings
 from genetempo.io.formats import cls
 from genetempo.io.opening import first_text

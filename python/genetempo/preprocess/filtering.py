@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from genetempo._typing import Floats, Mask
 
 
-def is_sparse(values: Floats) -> Mask:
+def is_mostly_missing(values: Floats) -> Mask:
     """Per row, whether more than half of it is missing."""
     sparse: Mask = 2 * np.isnan(values).sum(axis=1) > values.shape[1]
     return sparse

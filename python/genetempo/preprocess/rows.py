@@ -15,7 +15,7 @@ from genetempo.data.scale import LOG_SCALES, check_scale
 from genetempo.data.scale_detection import evident_scale
 from genetempo.kernels.arguments import as_count, as_floats, as_matrix
 from genetempo.preprocess.experiments import as_course
-from genetempo.preprocess.filtering import is_flat, is_sparse
+from genetempo.preprocess.filtering import is_flat, is_mostly_missing
 from genetempo.results.notes import Note, as_notes
 
 if TYPE_CHECKING:
@@ -127,7 +127,9 @@ class Rows:
         """These rows in their own order, and their positions. Mostly missing ones come last."""
         if count is None or as_count(count, "top") >= len(self.ids):
             return self, np.arange(len(self.ids))
-        variances = pd.DataFrame(self.values).var(axis=1).fillna(0).mask(is_sparse(self.values), -1)
+        variances = (
+            pd.DataFrame(self.values).var(axis=1).fillna(0).mask(is_mostly_missing(self.values), -1)
+        )
         positions = np.sort(np.argsort(-variances.to_numpy(), kind="stable")[: int(count)])
         text = f"kept the {count} most variable of {len(self.ids)} rows"
         note = Note(text, "most_variable", kept=count, rows=len(self.ids))
@@ -135,7 +137,7 @@ class Rows:
 
     def usable(self, *, allow_flat: bool) -> tuple[Indices, list[Note]]:
         """The positions of the rows that have distances, and why the others have none."""
-        sparse = is_sparse(self.values)
+        sparse = is_mostly_missing(self.values)
         flat = np.zeros_like(sparse) if allow_flat else is_flat(self.values) & ~sparse
         faults = {"more than half missing": sparse, "flat, with no correlation": flat}
         notes = [

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from genetempo.data.summaries import unit_rows
-from genetempo.preprocess.filtering import is_flat, is_sparse
+from genetempo.preprocess.filtering import is_flat, is_mostly_missing
 from genetempo.preprocess.interpolation import interpolate
 from genetempo.results.notes import Note
 from genetempo.stats.clock import interpolation
@@ -186,7 +186,7 @@ def find_period(course: TimeCourse) -> tuple[float, Note]:
     logged = logged if observed.all() or not observed.any() else logged.take_samples(observed)
     logged = logged.binned(_MOST_TIMES) if len(logged.times) > 2 * _MOST_TIMES else logged
     times, columns = logged.times, logged._measured.columns
-    usable = np.flatnonzero(~is_sparse(logged.values) & ~is_flat(logged.values))
+    usable = np.flatnonzero(~is_mostly_missing(logged.values) & ~is_flat(logged.values))
     if len(times) < _FEWEST_TIMES or not len(usable):
         raise ValueError(
             f"{name} needs changing genes at {_FEWEST_TIMES} times to show its period; state "

@@ -12,7 +12,7 @@ from genetempo.data.gene_ids import ABSENT
 from genetempo.data.summaries import zscore
 from genetempo.hmm.feature_states import contrast, fit_features
 from genetempo.preprocess.experiments import no_common_genes
-from genetempo.preprocess.filtering import is_sparse
+from genetempo.preprocess.filtering import is_mostly_missing
 from genetempo.results.notes import Note
 from genetempo.stats.alignability import alignment_pvalue
 from genetempo.stats.cosinor import window
@@ -93,7 +93,7 @@ def _responding(a: TimeCourse, b: TimeCourse, threshold: float) -> _Found:
 
 def _cycling(a: TimeCourse, b: TimeCourse, period: float) -> _Found:
     times = shared_times([a, b])
-    rows = np.flatnonzero(~is_sparse(a.values) & ~is_sparse(b.values))
+    rows = np.flatnonzero(~is_mostly_missing(a.values) & ~is_mostly_missing(b.values))
     if len(rows) < FEWEST_GENES:
         raise TooFewGenesError(
             len(rows), f"have the period {period:g} under both {a.name} and {b.name}"

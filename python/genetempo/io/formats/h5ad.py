@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from genetempo.data.conversion import OWN_KEY, anndata_matrix
 from genetempo.data.files import check_size
-from genetempo.data.time_labels import as_label
+from genetempo.data.label_spellings import as_label
 from genetempo.io.headings import position_of
 from genetempo.io.table import Table
 

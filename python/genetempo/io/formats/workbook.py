@@ -10,7 +10,7 @@ from datetime import datetime, time, timedelta
 from typing import TYPE_CHECKING, Any
 
 from genetempo.data.files import check_size
-from genetempo.data.time_labels import as_label
+from genetempo.data.label_spellings import as_label
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
