@@ -239,3 +239,17 @@ def test_a_single_precision_radius_includes_the_pairs_at_it():
     radius = float(np.sqrt(np.float32(3)))
     within = gt.pdist(X, dtype=np.float32) <= radius
     assert gt.neighbors_within(X, radius, dtype=np.float32).nnz == 2 * within.sum()
+
+
+@pytest.mark.parametrize(
+    ("columns", "digits", "k"), [(1, 1, 32), (2, 0, 5), (3, 1, 32), (3, 9, 1), (3, 9, 10)]
+)
+def test_neighbours_in_a_few_columns_are_those_of_the_matrix(columns, digits, k, simd_levels):
+    X, queries = (table(seed, 2051, columns).round(digits) for seed in (7, 8))
+    queries = np.asfortranarray(3 * queries)
+    for _ in simd_levels():
+        own = gt.cdist(X, X) + np.diag(np.full(len(X), np.inf))
+        for given, matrix in [(None, own), (queries, gt.cdist(queries, X))]:
+            found, order = gt.neighbors(X, k, queries=given), matrix.argsort(kind="stable")[:, :k]
+            assert_array_equal(found.indices, order)
+            assert_array_equal(found.distances, np.take_along_axis(matrix, order, 1))

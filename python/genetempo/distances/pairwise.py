@@ -26,6 +26,11 @@ def _times(
     return column_times(second, metric) if own is None else own
 
 
+def _is_plain(table: object) -> bool:
+    """An array has no names or times to look for, which counts in a small call."""
+    return type(table) is np.ndarray and table.ndim == 2
+
+
 def pdist(
     X: Any,
     metric: Metric = "euclidean",
@@ -59,10 +64,10 @@ def pdist(
         >>> gt.pdist([[0, 0], [3, 4], [0, 1]], "manhattan")
         array([7., 1., 6.])
     """
-    check_same_genes(X := as_table(X), "X")
-    return pairwise.pdist(
-        X, metric, options, times=_times(times, metric, X), out=out, dtype=dtype, threads=threads
-    )
+    if not _is_plain(X):
+        check_same_genes(X := as_table(X), "X")
+        times = _times(times, metric, X)
+    return pairwise.pdist(X, metric, options, times=times, out=out, dtype=dtype, threads=threads)
 
 
 def cdist(
@@ -85,8 +90,7 @@ def cdist(
         >>> gt.cdist([[0, 0]], [[3, 4], [0, 1]])
         array([[5., 1.]])
     """
-    # Plain tables have no names or times to look for, which counts in a small query.
-    if not (type(XA) is type(XB) is np.ndarray and XA.ndim == XB.ndim == 2):
+    if not (_is_plain(XA) and _is_plain(XB)):
         check_same_genes(XA := as_table(XA), "XA")
         check_same_genes(XB, "XB")
         XB = with_columns_of(XA, XB, metric)

@@ -78,7 +78,7 @@ def check_memory(size: float, way_out: str) -> None:
 
 def allocate(shape: tuple[int, ...], dtype: DTypeLike, way_out: str) -> NDArray[Any]:
     """An uninitialised result, or a MemoryError that gives its size and `way_out`."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * (8 if dtype is np.float64 else np.dtype(dtype).itemsize)
     check_memory(size, way_out)
     try:
         return np.empty(shape, dtype)

@@ -165,7 +165,10 @@ impl Norm for Real {
     }
 }
 
-pub(super) fn euclidean(job: Job, options: &Options) -> Result<()> {
+pub(super) fn euclidean(mut job: Job, options: &Options) -> Result<()> {
+    if let Some(done) = super::slab::try_nearest(&mut job, options) {
+        return done;
+    }
     if job.selects() {
         let way = Way { is_squared: true, ..Way::of(Sum::Squares { root: false }) };
         return way.run(job, options, Minkowski(SquaredEuclidean));

@@ -28,6 +28,7 @@ mod profile;
 mod rank_magnitude;
 mod ranks;
 mod route;
+mod slab;
 pub mod sparse;
 mod sts;
 mod weighted_gamma;
