@@ -135,7 +135,7 @@ def _small_scale(values: Floats) -> Scale | None:
     is_steady = spread.variation < _STEADIEST_LINEAR * (1 if len(sample) >= _MANY_GENES else 2.5)
     # Logs seldom stay this low without reaching 0, and ratios to a time left out do.
     by_time = np.where(np.isnan(sample), middle, sample).mean(axis=0)
-    move_together = by_time.std() > detected.std() * max(1 / 3, 2 / np.sqrt(len(sample)))
+    move_together = by_time.std() > detected.std() * max(1 / 6, 2 / np.sqrt(len(sample)))
     could_be_ratios = not has_zeros and (0.8 < middle < 1.25 or (high < 2 and move_together))
     # Log intensities lie well above 0, however skewed they are.
     if is_steady and not is_wide:
