@@ -50,3 +50,12 @@ def test_a_list_of_courses_is_never_compared_by_position(pair):
     with pytest.raises(ValueError, match="common_genes"):
         gt.pdist(pair, "dtw")
     assert gt.pdist(gt.common_genes(pair), "dtw") == gt.dtw(*pair)
+
+
+def test_dtw_averages_a_frames_replicates_as_its_course_does():
+    import pandas as pd
+
+    labels = [f"{time}h_r{number}" for time in (0, 1, 2) for number in (1, 2)]
+    counts = np.random.default_rng(0).poisson(200, (2, 80, 6)) * [1, 3, 1, 2, 1, 4]
+    frames = [pd.DataFrame(own, [f"g{row}" for row in range(80)], labels) for own in counts]
+    assert gt.dtw(*frames) == gt.dtw(*map(gt.TimeCourse.from_frame, frames))

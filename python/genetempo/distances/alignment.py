@@ -157,8 +157,11 @@ def _align(
 
 def _as_it_is(series: Any) -> TimeCourse:
     """The scale only says how to average replicates, so a table without any need not show it."""
-    is_plain = hasattr(series, "iloc") and series.columns.is_unique and series.index.is_unique
-    return as_course(series, scale="log" if is_plain else "auto")
+    if hasattr(series, "iloc") and series.index.is_unique:
+        course = as_course(series, scale="log")
+        if not course._measured.are_replicated:
+            return course
+    return as_course(series)
 
 
 def dtw(
