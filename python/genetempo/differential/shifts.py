@@ -18,8 +18,8 @@ _FEWEST_GENES, _SAMPLED_GENES = 10, 500
 
 def _move_as_one(course: TimeCourse) -> bool:
     """Whether the median gene's course is most of what the usual gene does."""
-    logs = course.take(np.arange(len(course.genes))[thinned(len(course.genes), _SAMPLED_GENES)])
-    values = logs.logged().values
+    sample = course.take(np.arange(len(course.genes))[thinned(len(course.genes), _SAMPLED_GENES)])
+    values = sample.logged().values
     values = values[np.isfinite(values).all(axis=1) & (np.ptp(values, axis=1) > 0)]
     if len(values) < _FEWEST_GENES:
         return False

@@ -272,8 +272,7 @@ def fuse(
     ):
         text = (
             f"the fused axis runs past the end of {clock}, to time {merge.times[-1]:.3g}, at the "
-            "pace of "
-            "the experiments that go on"
+            "pace of the experiments that go on"
         )
         notes.append(Note(text, "past_the_reference", time=beyond))
     period = cycles[clock] if cycles and clock else None
