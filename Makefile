@@ -58,10 +58,8 @@ accuracy: build $(VENV)/.test
 clean:
 	rm -rf $(VENV) $(BENCH_VENV) target dist demo python/genetempo/_core*.so
 
-# Dependency groups need pip 25.1.
 %/bin/pip:
 	$(PYTHON) -m venv $*
-	$*/bin/python -m pip install --quiet 'pip>=25.1'
 .PRECIOUS: %/bin/pip
 
 $(VENV)/.tools: pyproject.toml | $(BIN)/pip

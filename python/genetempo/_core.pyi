@@ -1,14 +1,13 @@
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from genetempo._typing import Metric
 
-_Floats: TypeAlias = NDArray[np.float64]
-_Control: TypeAlias = tuple[int | None, Callable[[float], object] | None]
-_Aligned: TypeAlias = tuple[float, NDArray[np.intp], _Floats]
+type _Floats = NDArray[np.float64]
+type _Control = tuple[int | None, Callable[[float], object] | None]
+type _Aligned = tuple[float, NDArray[np.intp], _Floats]
 
 __all__ = [
     "__version__",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -12,41 +12,42 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import ArrayLike, NDArray
 
-Floats: TypeAlias = "NDArray[np.float64]"
-Indices: TypeAlias = "NDArray[np.intp]"
-Mask: TypeAlias = "NDArray[np.bool_]"
-Seed: TypeAlias = "int | np.random.Generator | None"
-Source: TypeAlias = "str | PathLike[str]"
-Tables: TypeAlias = "Mapping[str, pd.DataFrame | NDArray[Any]]"
+type Floats = NDArray[np.float64]
+type Indices = NDArray[np.intp]
+type Mask = NDArray[np.bool_]
+type Seed = int | np.random.Generator | None
+type Source = str | PathLike[str]
+type Tables = Mapping[str, pd.DataFrame | NDArray[Any]]
 
-Scale: TypeAlias = Literal["log_ratio", "log", "linear", "counts"]
-ScaleChoice: TypeAlias = Literal["auto", Scale]
-Format: TypeAlias = Literal[
+# These are plain aliases, so that `get_args` lists the choices.
+Scale = Literal["log_ratio", "log", "linear", "counts"]
+ScaleChoice = Literal["auto", Scale]
+Format = Literal[
     "wide", "long", "by_sample", "pvalues", "gct", "pcl", "series_matrix", "soft", "h5ad",
     "featurecounts", "htseq", "star", "csv", "tsv", "xlsx", "parquet",
 ]  # fmt: skip
-Imputation: TypeAlias = Literal["regression", "knn", "dtw", "linear"]
-FusionMethod: TypeAlias = Literal["template", "chain"]
-Selection: TypeAlias = Literal["agreement", "variance"]
-ClusterMethod: TypeAlias = Literal[
+Imputation = Literal["regression", "knn", "dtw", "linear"]
+FusionMethod = Literal["template", "chain"]
+Selection = Literal["agreement", "variance"]
+ClusterMethod = Literal[
     "kmeans", "fuzzy", "kmedoids", "average", "complete", "single", "weighted", "ward"
 ]
-Statistic: TypeAlias = Literal[
+Statistic = Literal[
     "t", "paired", "paired_t", "f", "rank_sum", "ranksum", "correlation", "pearson"
 ]  # fmt: skip
-Alternative: TypeAlias = Literal["two-sided", "less", "greater"]
-Namespace: TypeAlias = Literal["BP", "MF", "CC"]
-TermMeasure: TypeAlias = Literal["resnik", "lin", "wang"]
-Response: TypeAlias = Literal["auto", "pulse", "sustained", "cyclic"]
-Metric: TypeAlias = Literal[
+Alternative = Literal["two-sided", "less", "greater"]
+Namespace = Literal["BP", "MF", "CC"]
+TermMeasure = Literal["resnik", "lin", "wang"]
+Response = Literal["auto", "pulse", "sustained", "cyclic"]
+Metric = Literal[
     "pearson", "correlation", "spearman", "kendall", "kendall_a", "goodman_kruskal",
     "weighted_goodman_kruskal", "rank_magnitude", "jackknife", "cosine", "euclidean",
     "sqeuclidean", "manhattan", "cityblock", "chebyshev", "minkowski", "sts", "lss", "yr1", "ys1",
     "dtw", "l1", "l2", "nan_euclidean", "bicor", "biweight", "abs_pearson", "abs_correlation",
     "abs_spearman", "abs_bicor", "canberra", "braycurtis", "jensenshannon",
 ]  # fmt: skip
-Cost: TypeAlias = Literal["euclidean", "sqeuclidean", "manhattan", "chebyshev", "pearson", "cosine"]
-Steps: TypeAlias = Literal[
+Cost = Literal["euclidean", "sqeuclidean", "manhattan", "chebyshev", "pearson", "cosine"]
+Steps = Literal[
     "symmetric1", "symmetric2", "asymmetric", "symmetricP05", "symmetricP1", "symmetricP2",
     "asymmetricP0", "asymmetricP05", "asymmetricP1", "asymmetricP2",
 ]  # fmt: skip

@@ -55,7 +55,7 @@ def test_a_level_is_no_difference_and_a_response_in_one_condition_is_one():
     values = [rng.normal(0, 0.2, (300, len(times))) + np.tanh(times / 30) for times in grids]
     values[0][0] += 5
     values[1][1] -= 3 * np.tanh(grids[1] / 30)
-    table = gt.differences(*map(gt.TimeCourse, values, grids))
+    table = gt.differences(*map(gt.TimeCourse, values, grids, strict=True))
     assert list(table.index[table["qvalue"] < 0.05]) == ["1"]
     assert table["peak_time"].iloc[0] > 45
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
@@ -17,14 +17,15 @@ from genetempo.preprocess.experiments import MIN_SHARED
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-Command = TypeVar("Command", bound="Callable[..., Any]")
 
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 DATA = click.Path(exists=True, path_type=Path)
 METRIC = click.Choice(get_args(Metric), case_sensitive=False)
 
 
-def _all(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def _all[Command: Callable[..., Any]](
+    *options: Callable[[Command], Command],
+) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -38,7 +39,9 @@ def _use_threads(context: click.Context, _: click.Parameter, threads: int | None
     return threads
 
 
-def running(default_out: str | None = None) -> Callable[[Command], Command]:
+def running[Command: Callable[..., Any]](
+    default_out: str | None = None,
+) -> Callable[[Command], Command]:
     out: dict[str, Any] = {"default": default_out} if default_out else {"required": True}
     folder = click.Path(file_okay=False, path_type=Path)
     return _all(
@@ -61,7 +64,7 @@ def running(default_out: str | None = None) -> Callable[[Command], Command]:
     )
 
 
-def reading(command: Command) -> Command:
+def reading[Command: Callable[..., Any]](command: Command) -> Command:
     """The arguments of `genetempo.io.collection.read_all`."""
     return _all(
         click.option("--unit", help="The unit of times given as bare numbers, such as min or h."),
@@ -119,7 +122,7 @@ def reading(command: Command) -> Command:
     )(command)
 
 
-def gene_ids(command: Command) -> Command:
+def gene_ids[Command: Callable[..., Any]](command: Command) -> Command:
     return _all(
         click.option(
             "--ids",
@@ -136,14 +139,14 @@ def gene_ids(command: Command) -> Command:
     )(command)
 
 
-def gene_ontology(command: Command) -> Command:
+def gene_ontology[Command: Callable[..., Any]](command: Command) -> Command:
     return _all(
         click.option("--ontology", type=INPUT, help="The Gene Ontology, as an OBO file."),
         click.option("--annotations", type=INPUT, help="The genes' terms, as a GAF file."),
     )(command)
 
 
-def enrichment(command: Command) -> Command:
+def enrichment[Command: Callable[..., Any]](command: Command) -> Command:
     """Options that `deliver` reads from the context, and the command itself never sees."""
 
     @wraps(command)
@@ -160,7 +163,7 @@ def enrichment(command: Command) -> Command:
     return gene_ontology(sets(run))  # type: ignore[return-value]
 
 
-def rows_option(command: Command) -> Command:
+def rows_option[Command: Callable[..., Any]](command: Command) -> Command:
     text = (
         "What to compare; by default the genes of a time course, and the samples of any other "
         "table."
@@ -182,7 +185,7 @@ def settings_by_name(
     return pairs
 
 
-def metric_options(command: Command) -> Command:
+def metric_options[Command: Callable[..., Any]](command: Command) -> Command:
     text = "An option of the metric, such as p=3, radius=2 or min_overlap=5. Repeat for more."
     return click.option(
         "--option",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from genetempo._typing import Floats, ScaleChoice
     from genetempo.data.course import TimeCourse
 
-Course = TypeVar("Course", bound="TimeCourse")
 
 OWN_KEY = "genetempo"
 """Under it, `attrs` and `uns` keep what the values alone do not tell."""
@@ -45,7 +44,7 @@ def _offset(course: TimeCourse) -> dict[str, float]:
     return {"offset": course._measured.log_offset} if course.scale == "linear" else {}
 
 
-def with_offset(course: Course, offset: float | None) -> Course:
+def with_offset[Course: TimeCourse](course: Course, offset: float | None) -> Course:
     if offset is None or course.scale != "linear":
         return course
     return course._with(replace(course._measured, offset=float(offset)))
@@ -70,7 +69,7 @@ def to_frame(course: TimeCourse, replicates: bool) -> pd.DataFrame:
     return frame
 
 
-def from_frame(
+def from_frame[Course: TimeCourse](
     cls: type[Course], frame: pd.DataFrame, name: str | None, unit: str | None, scale: ScaleChoice
 ) -> Course:
     parsed = parse_times(list(frame.columns), unit or frame.attrs.get("unit"))
@@ -138,7 +137,7 @@ def anndata_matrix(data: Any, layer: str | None) -> AnnDataMatrix:
     return AnnDataMatrix(values, list(source.var_names), scale, depths, own.get("offset"))
 
 
-def from_anndata(
+def from_anndata[Course: TimeCourse](
     cls: type[Course],
     data: Any,
     time: str,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 from os import PathLike
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from genetempo.data.gene_ids import ABSENT, GeneIndex, examples
 from genetempo.results.notes import Note
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from genetempo._typing import Source
     from genetempo.ontology.annotations import Annotations
 
-Ids: TypeAlias = "Mapping[Any, Any] | pd.Series | pd.DataFrame | Source | Annotations | Renamer"
+type Ids = Mapping[Any, Any] | pd.Series | pd.DataFrame | Source | Annotations | Renamer
 
 _NO_NAME = ("", "nan", "None", "<NA>")
 
@@ -93,7 +93,7 @@ class Renamer:
                 f"{examples(self._old.genes)}"
             )
         new = self.translate(genes)
-        renamed = sum(map(str.__ne__, genes, new))
+        renamed = sum(map(str.__ne__, genes, new, strict=True))
         text = f"renamed {renamed} of {len(genes)} genes"
         if unknown:
             text += f"; {unknown} are not in the mapping, and keep their ids"

@@ -45,8 +45,8 @@ def _signed_scale(values: Floats) -> Scale:
 def _has_floor(observed: Floats) -> bool:
     """Array intensities are often whole too, but clipped from below, as counts never are."""
     lowest = observed.min()
-    clipped = (observed == lowest).sum()
-    just_above = ((observed > lowest) & (observed <= lowest + 1)).sum()
+    clipped = int((observed == lowest).sum())
+    just_above = int(((observed > lowest) & (observed <= lowest + 1)).sum())
     return bool(lowest > 1 and clipped > 20 * max(just_above, 1) and 20 * clipped > observed.size)
 
 

@@ -149,7 +149,7 @@ class _Header:
         sides = [(x.before + f"_{x.span.lead.upper()}" * clocks, x.after) for x in places]
         marked = [self.replicates[column] for column in found]
         names, replicates = experiments_and_replicates(sides, times, marked)
-        samples = dict(zip(found, map(Sample, times, names, replicates), strict=True))
+        samples = dict(zip(found, map(Sample, times, names, replicates, strict=True), strict=True))
         marks = sorted(place.span.mark for place in places)
         return Design(
             samples, unit, marks[len(marks) // 2] if marks[-1] <= Mark.NAMED else marks[-1]

@@ -55,7 +55,7 @@ class _Experiments:
         firsts[groups[panel.reference]] = panel.reference
         members = [
             [
-                (int(other), np.copysign(1, np.vdot(anchors[first], anchors[other])))
+                (int(other), float(np.copysign(1, np.vdot(anchors[first], anchors[other]))))
                 for other in np.flatnonzero(groups == groups[first])
                 if same_times(times[other], times[first])
             ]

@@ -10,6 +10,8 @@ from genetempo.stats.clock import interpolation
 from genetempo.stats.moderation import moderate
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from genetempo._typing import Floats
     from genetempo.fusion.merge import Merge
 
@@ -74,7 +76,7 @@ def folding(times: Floats, period: float) -> tuple[Floats, Floats]:
     return phases, matrix / matrix.sum(axis=0)
 
 
-def _peaks(profiles: Floats, is_cyclic: bool) -> Floats:
+def _peaks(profiles: NDArray[np.floating], is_cyclic: bool) -> Floats:
     """The position of the top of the parabola through the highest point and its neighbours."""
     top, length = profiles.argmax(axis=-1)[..., None], profiles.shape[-1]
     before, at, after = (
@@ -93,7 +95,7 @@ def _peak_smoother(profiles: Floats, is_cyclic: bool) -> Floats:
     likeness = np.array([products.diagonal(lag).mean() for lag in range(length)])
     gaps = np.abs(np.arange(length)[:, None] - np.arange(length))
     gaps = np.minimum(gaps, length - gaps) if is_cyclic else gaps
-    window = np.exp(-((3 * gaps / max(np.argmax(likeness < likeness[0] / 2), 1)) ** 2) / 2)
+    window = np.exp(-((3 * gaps / max(int(np.argmax(likeness < likeness[0] / 2)), 1)) ** 2) / 2)
     return np.asarray(window / window.sum(axis=0))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 
     from genetempo.data.course import TimeCourse
 
-Periods: TypeAlias = (
-    "float | Literal['auto'] | Sequence[float] | Mapping[str, float | Literal['auto']]"
-)
+type Periods = float | Literal["auto"] | Sequence[float] | Mapping[str, float | Literal["auto"]]
 
 
 def resolve_periods(periods: Periods, courses: list[TimeCourse]) -> list[float]:

@@ -107,7 +107,7 @@ class _Fit:
         return np.asarray((ticks >= self.first) & (ticks < self.first + self.length))
 
     def _nearest(self, ticks: Indices) -> Indices:
-        return np.clip(ticks - self.first, 0, self.length - 1)
+        return np.asarray(np.clip(ticks - self.first, 0, self.length - 1))
 
     def _correlation(self, ticks: Indices, counted: Mask) -> Floats:
         """Per column of ticks. Both sides are centred on the counted points."""

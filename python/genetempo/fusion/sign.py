@@ -74,7 +74,7 @@ def find_inverted(
     ratios = np.ones((len(scores), len(scores)))
     ratios[upper] = (negated + 1e-6) / (pdist(scores, "dtw", threads=threads) + 1e-6)
     opposed = np.zeros(ratios.shape, bool)
-    for a, b in np.argwhere(ratios < _WEAK_SUSPICION):
+    for a, b in np.argwhere(ratios < _WEAK_SUSPICION).tolist():
         opposed[a, b] = opposed[b, a] = _is_opposed(scores, a, b, ratios)
     if not opposed.any():
         return None

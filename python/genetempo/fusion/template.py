@@ -166,7 +166,7 @@ class Template:
         profiles = whole[:, self._kept].copy()
         for present, genes in patterns(scores):
             between = first_to_last(np.asarray(self._reaches[present].any(axis=0)))
-            profiles[np.ix_(genes, ~between[self._kept])] = np.nan
+            profiles[genes[:, None], ~between[self._kept]] = np.nan
         return profiles
 
     def explain(self, scores: list[Floats]) -> Fused:
@@ -192,7 +192,7 @@ def _smoother(fused: Fused) -> Floats | None:
         return None
     reaching = np.isfinite([own[0] for own in fused.aligned]).sum(axis=0).clip(1)
     moves = (np.nan_to_num(own - profiles) / reaching for own in fused.aligned)
-    noise = sum(move.T @ move for move in moves) * count / (count - 1)
+    noise = np.asarray(sum(move.T @ move for move in moves)) * count / (count - 1)
     sizes, shapes = np.linalg.eigh(profiles.T @ profiles)
     signal = (1 - np.einsum("ik,ik->k", shapes, noise @ shapes) / sizes.clip(1e-9)).clip(0, 1)
     return np.asarray(shapes * (_LEAST_KEPT + (1 - _LEAST_KEPT) * signal) @ shapes.T)

@@ -72,7 +72,7 @@ def _orderings(X: Floats, lengths: ArrayLike | None, rng: Seed) -> Iterator[tupl
     mass = np.nan_to_num(X).clip(0) ** 2 + 1e-12
     yield tuple(np.argsort(position @ mass / mass.sum(axis=0)))
     random = np.random.default_rng(rng)
-    yield from (tuple(random.permutation(conditions)) for _ in range(_MOST_ORDERINGS - 1))
+    yield from (tuple(random.permutation(conditions).tolist()) for _ in range(_MOST_ORDERINGS - 1))
 
 
 def _starts(X: Floats, lengths: ArrayLike | None, features: int, rng: Seed) -> Floats:

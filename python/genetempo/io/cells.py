@@ -139,7 +139,7 @@ def read_body(grid: Grid, text_columns: Collection[int]) -> pd.DataFrame:
         firsts = body[0].to_numpy(object, na_value="")
         is_other = (firsts == grid.header[0]) & bool(grid.header[0])
         for line, row in body[is_other].iterrows():
-            if not all(map(_is_same, row, grid.header)):
+            if not all(map(_is_same, row, grid.header, strict=False)):
                 raise ValueError(f"line {line} starts like the header, but has other headings")
         if (is_marked := np.isin(firsts.astype("U1"), ["#", "`"])).any():
             # A marked row with values is a gene, such as Excel's #NAME?, and no comment.

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from genetempo._typing import ReadOptions
 from genetempo.data.files import naming, stem
@@ -87,7 +87,7 @@ def read_all(
     return [named[names.index(name)] for name in dict.fromkeys(only)] or named
 
 
-Compared: TypeAlias = "tuple[TimeCourse | pd.DataFrame, pd.Series | None]"
+type Compared = tuple[TimeCourse | pd.DataFrame, pd.Series | None]
 
 
 def read_rows(

@@ -113,6 +113,6 @@ def numbers(
     values = frozen_columns(plain)
     _refuse_thousands_points(values, grid)
     if any(in_threads(lambda own: np.isinf(own).any(), np.array_split(values, 16), values.size)):
-        row, column = np.argwhere(np.isinf(values))[0]
+        row, column = np.argwhere(np.isinf(values))[0].tolist()
         raise ValueError(f"{place(row, column)}: the value is infinite; leave the cell empty")
     return values

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, get_args
+from typing import TYPE_CHECKING, get_args
 
 from genetempo._typing import Format, ReadOptions
 from genetempo.data.files import as_utf8, naming, read_bytes, stem, suffix
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
     from genetempo._typing import Source
 
-Sources: TypeAlias = "Source | Sequence[Source]"
+type Sources = Source | Sequence[Source]
 
 _SPECIFIED = {
     "series_matrix": series_matrix,

@@ -82,5 +82,5 @@ def allocate(shape: tuple[int, ...], dtype: DTypeLike, way_out: str) -> NDArray[
     check_memory(size, way_out)
     try:
         return np.empty(shape, dtype)
-    except (MemoryError, ValueError):
+    except MemoryError, ValueError:
         raise MemoryError(f"the result needs {size / 1e9:,.1f} GB; {way_out}") from None

@@ -207,7 +207,9 @@ def baum_welch(
         except ValueError:
             raise ValueError(f"{name} must be a number or have shape {shape}") from None
     (*fields, history), converged = core_baum_welch(problem, training, flat)
-    start, transitions, means, variances = map(np.reshape, fields, [*shapes[:3], of_variances])
+    start, transitions, means, variances = map(
+        np.reshape, fields, [*shapes[:3], of_variances], strict=True
+    )
     return Trained(start, transitions, means, variances, history, converged)
 
 

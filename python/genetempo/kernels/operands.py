@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class SparseRows:
         return len(self.starts) - 1
 
 
-Operand: TypeAlias = "NDArray[Any] | list[Floats] | SparseRows"
+type Operand = NDArray[Any] | list[Floats] | SparseRows
 """The rows of a table, or series of any lengths."""
 
 

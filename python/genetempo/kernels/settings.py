@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from genetempo._core import default_threads as core_default_threads
 from genetempo.kernels.arguments import as_count
@@ -13,7 +13,7 @@ from genetempo.kernels.arguments import as_count
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-Control: TypeAlias = "tuple[int | None, Callable[[float], object] | None]"
+type Control = tuple[int | None, Callable[[float], object] | None]
 
 _current: ContextVar[Control] = ContextVar("genetempo", default=(None, None))
 

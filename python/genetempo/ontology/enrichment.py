@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from genetempo.ontology.gene_sets import Sets
     from genetempo.ontology.terms import Ontology
 
-Annotated = TypeVar("Annotated", bound=GeneResult)
 
 _ALIKE = 0.5
 BROAD = 500
@@ -181,7 +180,7 @@ def enrich(
     return table.rename_axis("set" if annotations is None else "term")
 
 
-def annotate(
+def annotate[Annotated: GeneResult](
     result: Annotated, ontology: Ontology | Sets, annotations: Annotations | Source | None = None
 ) -> Annotated:
     """Adds to a result, for its report and tables, its genes' `enrichment` and `symbols`.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from genetempo.ontology.annotations import Annotations
     from genetempo.ontology.terms import Ontology
 
-Sets: TypeAlias = "Mapping[Any, Iterable[object]] | pd.Series | Source"
+type Sets = Mapping[Any, Iterable[object]] | pd.Series | Source
 
 
 def read_gmt(path: Source) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from genetempo._typing import ScaleChoice
     from genetempo.data.renaming import Ids
 
-Course: TypeAlias = "TimeCourse | pd.DataFrame"
-Courses: TypeAlias = "Iterable[Course] | Mapping[str, Course]"
+type Course = TimeCourse | pd.DataFrame
+type Courses = Iterable[Course] | Mapping[str, Course]
 
 MIN_SHARED = 0.5
 _HOW_TO_MATCH = "Translate the ids with ids= (a table of two columns, or a GAF file)"

@@ -13,13 +13,13 @@ import signal
 import threading
 import time
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Mapping
     from pathlib import Path
 
-Writer: TypeAlias = "Callable[[Path], object]"
+type Writer = Callable[[Path], object]
 
 SWAP = ".replacing"
 # A swap is a few renames. One that lasts this long, or a draft this old, was left by a killed run.

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from genetempo.results.state import Stored
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-Level: TypeAlias = Literal["info", "warning"]
+Level = Literal["info", "warning"]
 
 
 class Note(Stored, str):

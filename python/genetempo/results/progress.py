@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from genetempo.kernels.settings import settings
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Iterator
 
-Item = TypeVar("Item")
 
 _QUIET: dict[str, Any] = {"disable": None, "leave": False, "delay": 0.5}
 
 
-def counted(items: Collection[Item], what: str, show: bool) -> Iterable[Item]:
+def counted[Item](items: Collection[Item], what: str, show: bool) -> Iterable[Item]:
     if not show:
         return items
     from tqdm import tqdm

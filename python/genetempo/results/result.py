@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass, field, replace
 from functools import wraps
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from genetempo.exceptions import GenetempoWarning
 from genetempo.results.notes import Note
@@ -21,9 +21,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from genetempo._typing import Source, Tables
-
-Arguments = ParamSpec("Arguments")
-Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,7 +72,9 @@ class GeneResult(Result):
         return tables if self.enrichment is None else {**tables, "enrichment": self.enrichment}
 
 
-def recorded(analysis: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
+def recorded[**Arguments, Answer](
+    analysis: Callable[Arguments, Answer],
+) -> Callable[Arguments, Answer]:
     """Gives an analysis's answer its provenance, and issues its doubtful notes as warnings.
 
     The answer is a `Result`, or a pandas object with its notes in `attrs`.

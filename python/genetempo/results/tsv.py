@@ -18,7 +18,6 @@ _CELLS_AT_ONCE = 200_000
 def _text(cell: object) -> str:
     """An apostrophe in front keeps a spreadsheet from running a name as a formula."""
     text = f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else str(cell)
-    # The csv module leaves a bare carriage return unquoted before Python 3.13.
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 

@@ -26,7 +26,7 @@ class Clock:
         return np.interp(positions, self._positions, self._times).round(9)
 
     def position(self, times: Floats) -> Floats:
-        return np.interp(times, self._times, self._positions).round(8)
+        return np.asarray(np.interp(times, self._times, self._positions).round(8))
 
 
 def interpolation(at: Floats, points: Floats) -> Floats:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -12,7 +12,7 @@ from genetempo.results.result import GeneResult
 if TYPE_CHECKING:
     from genetempo._typing import Tables
 
-ByPair: TypeAlias = "dict[tuple[str, str], pd.DataFrame]"
+type ByPair = dict[tuple[str, str], pd.DataFrame]
 
 
 def _stacked(tables: ByPair) -> pd.DataFrame:

@@ -44,7 +44,7 @@ pub(crate) use ensure;
 
 /// The bytes that can still be used, on this machine and within its container's limit.
 pub fn free_memory() -> u64 {
-    let mut system = sysinfo::System::new();
+    let Ok(mut system) = sysinfo::System::new() else { return u64::MAX };
     system.refresh_memory();
     if system.total_memory() == 0 {
         return u64::MAX;

@@ -59,9 +59,18 @@ impl<'a> Search<'a> {
         bins.fill(Slot::default());
         let (row, whole, mut taken) =
             (self.row(candidate), self.n / LANES * LANES, splat(simd, 0.0));
-        let sides = self.nearest.chunks_exact(LANES).zip(self.second.chunks_exact(LANES));
-        for ((own, ranks), (nearest, second)) in
-            row.chunks_exact(LANES).zip(self.ranks.chunks_exact(LANES)).zip(sides)
+        let sides = self
+            .nearest
+            .as_chunks::<LANES>()
+            .0
+            .iter()
+            .zip(self.second.as_chunks::<LANES>().0.iter());
+        for ((own, ranks), (nearest, second)) in row
+            .as_chunks::<LANES>()
+            .0
+            .iter()
+            .zip(self.ranks.as_chunks::<LANES>().0.iter())
+            .zip(sides)
         {
             let (own, nearest, second) =
                 (f32::widen(simd, own), f32::widen(simd, nearest), f32::widen(simd, second));

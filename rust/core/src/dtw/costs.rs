@@ -68,10 +68,10 @@ impl Costs for OneGene {
     ) -> Result<()> {
         let first = self.b_reversed.len() - LANES - 1 - (diagonal - rows.start);
         let (a, b) = (&self.a[rows.start..], &self.b_reversed[first..]);
-        let out = out[..rows.len().next_multiple_of(LANES)].chunks_exact_mut(LANES);
+        let out = out[..rows.len().next_multiple_of(LANES)].as_chunks_mut::<LANES>().0.iter_mut();
         let squared = self.squared;
         dispatch!(simd => {
-            for ((out, a), b) in out.zip(a.chunks_exact(LANES)).zip(b.chunks_exact(LANES)) {
+            for ((out, a), b) in out.zip(a.as_chunks::<LANES>().0.iter()).zip(b.as_chunks::<LANES>().0.iter()) {
                 one_gene(load(simd, a, 0) - load(simd, b, 0), squared).store_slice(out);
             }
         });

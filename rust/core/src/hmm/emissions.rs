@@ -184,7 +184,8 @@ impl<'a> Laid<'a> {
         out: &mut [Slot],
     ) {
         self.gather::<S, BY_STATE>(simd, batch, steps, points);
-        for (point, slots) in points.chunks_exact(1).zip(out.chunks_exact_mut(self.layout.width()))
+        for (point, slots) in
+            points.as_chunks::<1>().0.iter().zip(out.chunks_exact_mut(self.layout.width()))
         {
             for (slot, table) in slots.iter_mut().zip(&self.probabilities) {
                 let found = Categorical::log_density(simd, point, table);

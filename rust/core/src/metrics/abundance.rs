@@ -38,7 +38,8 @@ impl Formula for Canberra {
         _: &mut Ranker,
     ) {
         let (mut all, mut observed) = (0.0, splat(simd, 0.0));
-        for ((point, &weight), pair) in points.iter().zip(&self.0).zip(features.chunks_exact_mut(2))
+        for ((point, &weight), pair) in
+            points.iter().zip(&self.0).zip(features.as_chunks_mut::<2>().0.iter_mut())
         {
             let x = point.load(simd);
             pair[0].store(if_observed(x, x, 0.0));
@@ -139,7 +140,7 @@ impl Formula for JensenShannon {
         _: &mut Ranker,
     ) {
         let extent = Extent::of(simd, points);
-        for (point, pair) in points.iter().zip(features.chunks_exact_mut(2)) {
+        for (point, pair) in points.iter().zip(features.as_chunks_mut::<2>().0.iter_mut()) {
             let share = if_observed(point.load(simd), point.load(simd) / extent.sum, 0.0);
             pair[0].store(share);
             pair[1].store(entropy_term(share));

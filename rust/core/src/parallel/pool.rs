@@ -27,7 +27,7 @@ impl Helpers {
     pub fn reserve(wanted: usize) -> Option<Self> {
         let pool = pool_of_at_least(wanted)?;
         let take = |idle: usize| (idle > 0).then(|| idle.saturating_sub(wanted));
-        let idle = pool.idle.fetch_update(Ordering::AcqRel, Ordering::Acquire, take).ok()?;
+        let idle = pool.idle.try_update(Ordering::AcqRel, Ordering::Acquire, take).ok()?;
         Some(Self { pool, count: idle.min(wanted) })
     }
 }

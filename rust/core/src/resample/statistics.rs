@@ -121,7 +121,7 @@ impl RowStatistic for Labelled<'_> {
 
     fn transform(&self, values: &mut [f64]) {
         if self.0 == Statistic::Paired {
-            for pair in values.chunks_exact_mut(2) {
+            for pair in values.as_chunks_mut::<2>().0 {
                 let half = pair[0] / 2.0 - pair[1] / 2.0;
                 pair.copy_from_slice(&[half, -half]);
             }

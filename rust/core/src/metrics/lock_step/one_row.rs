@@ -52,7 +52,7 @@ fn join<S: Simd, F: Fold>((a, b): (Half<S>, Half<S>)) -> Half<S> {
 #[inline(always)]
 fn join_rows<S: Simd, F: Fold>(rows: &[Half<S>; LANES]) -> Lanes<S> {
     let mut fours = [rows[0]; 2];
-    for (four, rows) in fours.iter_mut().zip(rows.chunks_exact(4)) {
+    for (four, rows) in fours.iter_mut().zip(rows.as_chunks::<4>().0.iter()) {
         let front = join::<S, F>(rows[0].deinterleave(rows[1]));
         let back = join::<S, F>(rows[2].deinterleave(rows[3]));
         *four = join::<S, F>(front.deinterleave(back));
@@ -96,7 +96,7 @@ fn stream<S: Simd, F: Fold, T: Float>(
             // Moments about a point of the row lie too near the mean to cancel.
             let origin = if F::IS_CENTRED { row[0].into() } else { 0.0 };
             let mut totals = [zero; 3];
-            for (x, y) in whole.iter().zip(row.chunks_exact(LANES)) {
+            for (x, y) in whole.iter().zip(row.as_chunks::<LANES>().0.iter()) {
                 let y = T::widen(simd, y) - origin;
                 F::add(&mut totals, x.load(simd), y);
                 seen += y;

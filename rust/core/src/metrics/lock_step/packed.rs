@@ -122,7 +122,7 @@ impl<T: Float> Packed<'_, '_, T> {
     ) {
         let doubtful = T::too_near(self.points);
         for (index, (totals, cells)) in
-            totals.chunks_exact(LANES).zip(cells.chunks_mut(LANES)).enumerate()
+            totals.as_chunks::<LANES>().0.iter().zip(cells.chunks_mut(LANES)).enumerate()
         {
             let total = T::widen(simd, totals);
             let distances = match self.sum {
