@@ -7,7 +7,7 @@ from importlib import import_module
 from harness import UnavailableError
 from measures import GROUPS, Measure
 
-MODULES = ("genes", "fusion", "timing", "clusters", "comparisons")
+MODULES = ("scale", "genes", "fusion", "timing", "clusters", "comparisons")
 
 
 def main():

@@ -20,7 +20,7 @@ type Source = str | PathLike[str]
 type Tables = Mapping[str, pd.DataFrame | NDArray[Any]]
 
 # These are plain aliases, so that `get_args` lists the choices.
-Scale = Literal["log_ratio", "log", "linear", "counts"]
+Scale = Literal["log_ratio", "log", "linear", "counts", "unknown"]
 ScaleChoice = Literal["auto", Scale]
 Format = Literal[
     "wide", "long", "by_sample", "pvalues", "gct", "pcl", "series_matrix", "soft", "h5ad",

@@ -70,7 +70,7 @@ def reading[Command: Callable[..., Any]](command: Command) -> Command:
         click.option("--unit", help="The unit of times given as bare numbers, such as min or h."),
         click.option(
             "--scale",
-            type=click.Choice(SCALES),
+            type=click.Choice([scale for scale in SCALES if scale != "unknown"]),
             default="auto",
             show_default=True,
             help="What the values are.",

@@ -11,7 +11,7 @@ from genetempo._typing import ClusterMethod, MetricOptions
 from genetempo.clustering import centres
 from genetempo.clustering.matrix import DistanceMatrix
 from genetempo.clustering.profiles import conditions_of, peak_times, rows_of
-from genetempo.data.scale_detection import evident_scale
+from genetempo.data.scale_detection import detect_scale
 from genetempo.data.summaries import thinned
 from genetempo.kernels.arguments import as_count, as_seed
 from genetempo.kernels.pairwise import canonical, cdist, metrics
@@ -109,7 +109,7 @@ def partition(
     if fuzzifier is not None and name != "fuzzy":
         raise TypeError(f'fuzzifier is for method="fuzzy", not for {name}')
     sees_levels = metric in ("euclidean", "sqeuclidean", *_DISTANCES)
-    if sees_levels and conditions_of(rows.columns) and evident_scale(values) != "log_ratio":
+    if sees_levels and conditions_of(rows.columns) and detect_scale(values) != "log_ratio":
         values = values - np.nanmean(values, axis=1, keepdims=True)
         text = f"centred each gene, since {metric} would otherwise sort the genes by their level"
         notes.append(Note(text, "centred"))

@@ -10,7 +10,7 @@ import numpy as np
 
 from genetempo.data.files import MOST_CELLS
 from genetempo.data.scale import SCALES
-from genetempo.data.scale_detection import evident_scale
+from genetempo.data.scale_detection import detect_scale
 from genetempo.data.time_labels import parse_cells, parse_times
 from genetempo.kernels.arguments import as_floats
 from genetempo.results.state import FORMAT
@@ -131,7 +131,7 @@ def anndata_matrix(data: Any, layer: str | None) -> AnnDataMatrix:
     scale: Any = said.get("scale")
     if not (isinstance(scale, str) and scale in SCALES):
         # scanpy leaves this key behind even if X is later centred or replaced by the counts.
-        is_log = "log1p" in said and np.nanmin(values) >= 0 and evident_scale(values) != "counts"
+        is_log = "log1p" in said and np.nanmin(values) >= 0 and detect_scale(values) != "counts"
         scale = "log" if is_log else "auto"
     depths = data.obs["depth"].to_numpy(float) if own and "depth" in data.obs else None
     return AnnDataMatrix(values, list(source.var_names), scale, depths, own.get("offset"))

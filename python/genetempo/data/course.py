@@ -282,6 +282,12 @@ class TimeCourse(Stored):
         """On a log2 scale, counts normalised for depth first. Logged values stay as they are."""
         if self.scale in LOG_SCALES:
             return self
+        if self.scale == "unknown":
+            raise ValueError(
+                f"the values of {self.name or 'the course'}, from {np.nanmin(self.values):.3g} to "
+                f"{np.nanmax(self.values):.3g}, could be logs or not; say which with "
+                'scale="log" or scale="linear", where it is read or analysed'
+            )
         logged = self._measured.log_scale()
         text = "took log2 of " + ("counts" if self.scale == "counts" else "linear values")
         if (logged.depths != 1).any():

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from genetempo.data.copying import in_threads
-from genetempo.data.scale import LOG_SCALES, LogScale, log_offset, size_factors
+from genetempo.data.scale import TAKEN_AS_GIVEN, LogScale, log_offset, size_factors
 from genetempo.data.summaries import column_means
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ class Measurements:
         """Genes x distinct times. Counts and linear values are averaged on the log scale."""
         if not self.are_replicated:
             return self.values
-        if self.scale in LOG_SCALES:
+        if self.scale in TAKEN_AS_GIVEN:
             return frozen(column_means(self.values, self.columns))
         logged = self.log_scale()
         return frozen(logged.undo(column_means(logged.logs, self.columns)))
@@ -137,7 +137,7 @@ class Measurements:
 
     def around_means(self) -> Floats:
         """The samples at depth 1, shifted so that their plain means per time are `means`."""
-        if not self.are_replicated or self.scale in LOG_SCALES:
+        if not self.are_replicated or self.scale in TAKEN_AS_GIVEN:
             return self.values
         values = self.values if self.sample_depths is None else self.values / self.sample_depths
         return values + self.by_sample(self.means - column_means(values, self.columns))

@@ -10,6 +10,8 @@ from genetempo._typing import Floats, Scale, ScaleChoice
 
 SCALES = get_args(ScaleChoice)
 LOG_SCALES = ("log_ratio", "log")
+TAKEN_AS_GIVEN = (*LOG_SCALES, "unknown")
+"""Values on these scales are averaged and interpolated without a log."""
 
 # With this added, Poisson noise has an SD of at most 0.26 in log2, whatever the count.
 PSEUDOCOUNT = 8

@@ -155,15 +155,6 @@ def _align(
     return CourseAlignment(*alignment, a, b, first.genes, notes=notes)
 
 
-def _as_it_is(series: Any) -> TimeCourse:
-    """The scale only says how to average replicates, so a table without any need not show it."""
-    if hasattr(series, "iloc") and series.index.is_unique:
-        course = as_course(series, scale="log")
-        if not course._measured.are_replicated:
-            return course
-    return as_course(series)
-
-
 def dtw(
     a: ArrayLike,
     b: ArrayLike,
@@ -210,7 +201,7 @@ def dtw(
     if type(a) is type(b) is np.ndarray:
         return warping.distance(a, b, options)
     if _are_courses(a, b):
-        a, b = common_genes(with_matching_ids([_as_it_is(a), _as_it_is(b)], ids, min_shared))
+        a, b = common_genes(with_matching_ids([as_course(a), as_course(b)], ids, min_shared))
     elif hasattr(a, "columns") or hasattr(b, "columns"):
         a, b = _in_one_order(a, b)
     return warping.distance(a, b, options)

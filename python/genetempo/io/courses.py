@@ -65,6 +65,9 @@ def _courses(
     separate: bool,
     scale: ScaleChoice,
 ) -> Iterator[TimeCourse]:
+    # One file has one scale, however unlike its experiments are.
+    scale = table.scale if scale == "auto" else scale
+    scale = detect_scale(table.columns(list(plan.samples))) if scale == "auto" else scale
     for experiment, whole in plan.by_experiment().items():
         own_name = prefix + experiment if experiment else name
         for part, group in (
@@ -154,16 +157,8 @@ def understand(
         own_name = name if len(plans) > 1 else _name_of(source)
         sheets.append(_sample_sheet(table, plan, prefix))
         roles |= table.roles | plan.roles
-        # One file has one scale, however unlike its experiments are.
-        own_scale = table.scale if scale == "auto" else scale
-        try:
-            if own_scale == "auto":
-                own_scale = detect_scale(table.columns(list(plan.samples)))
-        except ValueError as doubt:
-            problem = doubt
-            continue
         courses += _courses(
-            table, plan, _shown(source), own_name, prefix, replicates == "separate", own_scale
+            table, plan, _shown(source), own_name, prefix, replicates == "separate", scale
         )
     for name, count in Counter(str(course.name) for course in courses).most_common(1):
         if count > 1:
@@ -198,7 +193,7 @@ def inspect(
     """How `read_experiments` understands a file, with the same arguments.
 
     Returns:
-        A `Reading`. If the samples' times or the scale are unclear, its `problem` says why.
+        A `Reading`. If the samples' times are unclear, its `problem` says why.
 
     Example:
         >>> reading = gt.inspect("alpha.tsv")

@@ -63,7 +63,7 @@ class Reading(Stored):
             sample that is not used has no time.
         experiments: The courses, by name.
         notes: What was ignored, dropped or averaged.
-        problem: Why the samples could not be given times or a scale, if they could not.
+        problem: Why the samples could not be given times, if they could not.
     """
 
     source: str
@@ -92,6 +92,6 @@ class Reading(Stored):
             names = self.samples["sample"].tolist()
             lines += [
                 f"  {len(names)} samples: {examples(names, 6)}",
-                f"  unclear: {self.problem}",
+                f"  no times: {self.problem}",
             ]
         return "\n".join(lines)

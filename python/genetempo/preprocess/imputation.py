@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from genetempo.data.scale import LOG_SCALES
+from genetempo.data.scale import TAKEN_AS_GIVEN
 from genetempo.kernels.imputation import by_donors, by_regression
 from genetempo.preprocess.experiments import as_course
 from genetempo.preprocess.interpolation import interpolate
@@ -87,7 +87,7 @@ def impute(
     check_imputation(method)
     course = as_course(course)
     measured = course._measured
-    if course.scale in LOG_SCALES:
+    if course.scale in TAKEN_AS_GIVEN:
         estimates = measured.by_sample(fill(course.values, course.times, method, threads))
     else:
         scale = measured.log_scale()

@@ -12,7 +12,7 @@ from genetempo.data.course import TimeCourse
 from genetempo.data.foreign import as_table, is_anndata
 from genetempo.data.frames import is_course_frame, joined, row_ids
 from genetempo.data.scale import LOG_SCALES, check_scale
-from genetempo.data.scale_detection import evident_scale
+from genetempo.data.scale_detection import detect_scale
 from genetempo.kernels.arguments import as_count, as_floats, as_matrix
 from genetempo.preprocess.experiments import as_course
 from genetempo.preprocess.filtering import is_flat, is_mostly_missing
@@ -44,7 +44,7 @@ def _logged_table(X: Any, scale: ScaleChoice) -> tuple[Floats, list[Note]]:
         return values, []
     if scale == "auto":
         has_low_counts = isinstance(X, pd.DataFrame) and (values <= 1).mean() > _FEWEST_LOW_COUNTS
-        if not (has_low_counts and evident_scale(values) == "counts"):
+        if not (has_low_counts and detect_scale(values) == "counts"):
             return values, []
         scale = "counts"
     transposed = _has_samples_in_rows(X, values)

@@ -172,7 +172,7 @@ impl<T: Float> Packed<'_, '_, T> {
                     }
                     if terms.end == self.points {
                         for ((row, line), totals) in
-                            tile.lines(rows).zip(totals.chunks_exact(Self::WIDTH))
+                            tile.lines(rows).zip(totals.chunks(Self::WIDTH))
                         {
                             self.finish(
                                 simd,
