@@ -1,7 +1,7 @@
 """The selection, the merge and the peaks of a fusion."""
 
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
@@ -139,3 +139,28 @@ def fusion_peaks():
                 0.92,
                 0.98,
             )
+
+
+def false_share(times, count, seed, noise):
+    """Among the selected genes, when one culture's samples are measured `count` times."""
+    simulation = gt.simulate.cell_cycle(1, 3000, n_times=(times, times), missing=0, rng=seed)
+    (course,) = simulation.courses
+    own = np.median(course.values.std(axis=1))
+    errors = np.random.default_rng(seed).normal(0, noise * own, (count, *course.values.shape))
+    copies = [replace(course, values=course.values + error, name=None) for error in errors]
+    try:
+        selected = set(gt.fuse(copies, flip=[]).ranked)
+    except gt.NothingToFuseError:
+        selected = set()
+    return len(selected - set(simulation.regulated)) / max(len(selected), 1)
+
+
+@group
+def fusion_of_the_same_samples():
+    shares = [
+        np.mean(
+            [false_share(*design, noise) for design in product((4, 6, 9, 16), (2, 3), range(16))]
+        )
+        for noise in (0.4, 0.9, 1.4, 2, 3)
+    ]
+    yield Measure("false share at FDR 0.05, by the measurements' own noise", shares, most=0.07)

@@ -90,10 +90,22 @@ def test_a_fusion_folds_into_one_cycle(small):
     assert np.cos(2 * np.pi * (peaks - fusion.genes["peak_time"]) / period).mean() > 0.95
 
 
-@pytest.mark.parametrize("times", [6, 9])
-def test_two_measurements_of_few_samples_count_once(times):
+@pytest.mark.parametrize(("times", "count"), [(4, 2), (6, 2), (6, 3), (9, 2), (16, 3)])
+def test_measurements_of_the_same_samples_count_once(times, count):
     course = gt.simulate.cell_cycle(1, 2000, n_times=(times, times), missing=0).courses[0]
-    noise = np.random.default_rng(0).normal(0, 0.4 * course.values.std(), (2, 2000, times))
+    noise = np.random.default_rng(0).normal(0, 0.4 * course.values.std(), (count, 2000, times))
     copies = [gt.TimeCourse(course.values + own, course.times) for own in noise]
     with pytest.raises(ValueError, match="independent"):
         gt.fuse(copies)
+
+
+def test_a_little_shared_noise_is_discounted():
+    simulation = gt.simulate.cell_cycle(1, 6000, n_times=(9, 9), missing=0)
+    (course,) = simulation.courses
+    size = 1.7 * np.median(course.values.std(axis=1))
+    noise = np.random.default_rng(0).normal(0, size, (3, 6000, 9))
+    copies = [gt.TimeCourse(course.values + own, course.times, course.genes) for own in noise]
+    careful, trusting = gt.fuse(copies), gt.fuse(copies, dependent=[])
+    assert "partly_dependent" in {note.code for note in careful.notes}
+    false = [1 - np.isin(own.ranked, simulation.regulated).mean() for own in (careful, trusting)]
+    assert false[0] < 0.12 < 0.3 < false[1]

@@ -87,7 +87,7 @@ class _Table:
                 return True
         # Replicates of the reference time, and the ratios of arrays, only lie around 1.
         around_1 = ((values > 2 / 3) & (values < 3 / 2)).mean(axis=0).max()
-        return len(values) >= _MANY_GENES and not self.has_zeros and around_1 > 0.7
+        return bool(len(values) >= _MANY_GENES and not self.has_zeros and around_1 > 0.7)
 
     def rules_out_logs(self) -> bool:
         if self.has_reference():

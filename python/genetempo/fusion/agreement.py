@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from genetempo.data.summaries import thinned, unit_rows
-from genetempo.fusion.panel import same_times
 from genetempo.fusion.placement import place
+from genetempo.fusion.shared_noise import same_times, unmixing
 from genetempo.fusion.sizing import gains_of, sizes_of
 from genetempo.fusion.template import grid_of, view
 
@@ -40,7 +40,7 @@ class _Experiments:
 
     prepared: Prepared
     members: list[list[tuple[int, float]]]
-    """The experiments that are averaged into each, with their signs."""
+    """The experiments that are summed into each, with weights that take out shared noise."""
     sizes: Floats
     times: list[Floats]
     reliabilities: list[Floats]
@@ -62,6 +62,14 @@ class _Experiments:
             for first in firsts
         ]
         values = [prepared.values[first] for first in firsts]
+        members = [
+            [
+                (at, row[group] * sign)
+                for group in np.flatnonzero(row)
+                for at, sign in members[group]
+            ]
+            for row in unmixing(panel.shared_noise[np.ix_(firsts, firsts)])
+        ]
         return cls(
             prepared,
             members,
@@ -75,7 +83,7 @@ class _Experiments:
     def scores(self, genes: Indices | slice) -> Iterator[Floats]:
         """One experiment at a time, since all of them at once would double a fusion's memory."""
         for own in self.members:
-            yield np.sum([sign * self.prepared.score(at, genes) for at, sign in own], axis=0)
+            yield np.sum([weight * self.prepared.score(at, genes) for at, weight in own], axis=0)
 
 
 def _whitener(noise: Floats) -> Floats:

@@ -3,33 +3,29 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from genetempo.data.gene_ids import as_gene_list
-from genetempo.data.summaries import thinned
 from genetempo.distances.pairwise import pdist
 from genetempo.exceptions import NothingToFuseError
+from genetempo.fusion.shared_noise import (
+    MOSTLY_SHARED,
+    jittering_pairs,
+    noise_correlations,
+)
 from genetempo.results.notes import Note
 from genetempo.stats.alignability import alignment_pvalue
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
     from genetempo._typing import Floats, Indices
     from genetempo.fusion.preparation import Prepared
 
 ALPHA = 0.05
-_SAMPLED_GENES = 2000
-# With enough times, third differences leave little of a profile but its noise, and a correlation
-# means shared noise. With few, a response agrees in some shapes, and shared noise in every one.
-_DENSE_TIMES = 10
-_SHARED_IF_DENSE, _SHARED_IF_SPARSE = 0.1, 0.4
-# Three or four times have so few shapes that a response can fill them all.
-_NEAR_COPY = 0.7
-_FEWEST_GENES = 100
 _MOST_SHUFFLES = 999
 
 
@@ -50,46 +46,6 @@ def _most_informative(scores: list[Floats], threads: int | None) -> int:
     return int(np.argmax((shared**2 * [own.shape[1] for own in scores]).round(9)))
 
 
-def same_times(first: Floats, second: Floats) -> bool:
-    return first.shape == second.shape and np.allclose(first, second)
-
-
-def _weakest_correlation(first: Floats, second: Floats) -> float:
-    """Over the genes, in the shape on which the two agree least."""
-    cross, scatter = first.T @ second, first.T @ first + second.T @ second
-    whitener = np.linalg.inv(np.linalg.cholesky(scatter + 1e-9 * np.eye(len(scatter))))
-    return float(np.linalg.eigvalsh(whitener @ (cross + cross.T) @ whitener.T)[0])
-
-
-def _noise_sharing_pairs(values: list[Floats], times: list[Floats]) -> list[tuple[int, int]]:
-    """Those in which even the quieter half of the genes jitter together from time to time."""
-    alike = [
-        (a, b) for a, b in combinations(range(len(values)), 2) if same_times(times[a], times[b])
-    ]
-    jitters, sizes = {}, {}
-    for index in {index for pair in alike for index in pair}:
-        own = np.nan_to_num(values[index][thinned(len(values[index]), _SAMPLED_GENES)])
-        rough = np.diff(own, 3 if own.shape[1] >= _DENSE_TIMES else 1)
-        sizes[index] = np.linalg.norm(rough, axis=1)
-        jitters[index] = rough / np.maximum(sizes[index], 1e-12)[:, None]
-    pairs = []
-    for a, b in alike:
-        size = sizes[a] * sizes[b]
-        if np.count_nonzero(size) < _FEWEST_GENES:
-            continue
-        quiet = (size > 0) & (size <= np.median(size[size > 0]))
-        correlations = np.einsum("gt,gt->g", jitters[a], jitters[b])[quiet]
-        usual, margin = np.median(correlations), 4 * correlations.std() / np.sqrt(len(correlations))
-        if len(times[a]) >= _DENSE_TIMES:
-            is_shared = abs(usual) - margin > _SHARED_IF_DENSE
-        else:
-            weakest = _weakest_correlation(jitters[a][quiet], np.sign(usual) * jitters[b][quiet])
-            is_shared = weakest - margin > (_SHARED_IF_SPARSE if len(times[a]) > 4 else _NEAR_COPY)
-        if is_shared:
-            pairs.append((a, b))
-    return pairs
-
-
 def declared_groups(dependent: Iterable[Iterable[str]], names: list[str]) -> list[list[str]]:
     given = list(dependent)
     groups = [
@@ -100,35 +56,36 @@ def declared_groups(dependent: Iterable[Iterable[str]], names: list[str]) -> lis
     return groups
 
 
-def _independent_groups(
-    prepared: Prepared, names: list[str], declared: list[list[str]] | None
-) -> tuple[Indices, list[Note]]:
-    groups = np.arange(len(names))
-    if declared is None:
-        pairs = _noise_sharing_pairs(prepared.values, prepared.times)
-    else:
-        present = ([names.index(name) for name in group if name in names] for group in declared)
-        pairs = [pair for group in present for pair in pairwise(group)]
+def _joined(count: int, pairs: Iterable[Sequence[int]]) -> Indices:
+    groups = np.arange(count)
     for a, b in pairs:
         groups[groups == groups[b]] = groups[a]
-    groups = np.unique(groups, return_inverse=True)[1]
-    if declared is None and len(names) > 2 and not groups.any():
-        text = (
-            "all the experiments agree even in their quietest genes' jitter; they were taken as "
-            "independent, and the p-values are void if they are of the same samples"
-        )
-        return np.arange(len(names)), [Note(text, "all_alike", "warning")]
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def _independent_groups(
+    prepared: Prepared, names: list[str], declared: list[list[str]] | None
+) -> tuple[Indices, Floats, list[Note]]:
+    """Also the correlations of the noise, which what is declared overrules."""
+    if declared is None:
+        shared = noise_correlations(prepared.values, prepared.times)
+        copies = np.argwhere(np.triu(shared, 1) > MOSTLY_SHARED).tolist()
+        groups = _joined(len(names), copies + jittering_pairs(prepared.values, prepared.times))
+        if len(names) > 2 and not groups.any():
+            # Where all jitter together, that is the response of genes with next to no noise.
+            groups = _joined(len(names), copies)
+    else:
+        shared = np.eye(len(names))
+        present = ([names.index(name) for name in group if name in names] for group in declared)
+        groups = _joined(len(names), (pair for group in present for pair in pairwise(group)))
     notes = []
-    short = [(at, own) for at, own in enumerate(prepared.times) if len(own) < _DENSE_TIMES]
-    if declared is None and any(
-        groups[a] != groups[b] and same_times(own, other)
-        for (a, own), (b, other) in combinations(short, 2)
-    ):
+    if len(partly := np.flatnonzero((shared * (groups[:, None] != groups)).any(axis=1))):
+        members = [names[index] for index in partly]
         text = (
-            "experiments with the same times were taken to be of different samples, which so few "
-            "times cannot confirm; name any that are not in dependent="
+            f"{' and '.join(members)} share part of their noise, which the test discounts; "
+            "dependent=[] declares them independent"
         )
-        notes.append(Note(text, "independence_assumed"))
+        notes.append(Note(text, "partly_dependent", experiments=members))
     for group in np.flatnonzero(np.bincount(groups) > 1):
         members = [names[index] for index in np.flatnonzero(groups == group)]
         why = (
@@ -139,7 +96,7 @@ def _independent_groups(
         notes.append(
             Note(f"{' and '.join(members)} {why}, and count once", "dependent", experiments=members)
         )
-    return groups, notes
+    return groups, shared, notes
 
 
 def _alignment_pvalues(scores: list[Floats], distances: Floats, groups: Indices) -> Floats:
@@ -169,6 +126,8 @@ class Panel:
     distances: Floats
     groups: Indices
     """A number for each experiment, the same for those that are not independent."""
+    shared_noise: Floats
+    """Its correlation between each two experiments."""
     reference: int
     notes: list[Note]
 
@@ -183,16 +142,16 @@ class Panel:
         threads: int | None,
     ) -> Panel:
         anchors = prepared.scores(rows)
-        groups, notes = _independent_groups(prepared, names, declared)
+        groups, shared, notes = _independent_groups(prepared, names, declared)
         clock = _most_informative(anchors, threads) if reference is None else names.index(reference)
-        return cls(names, anchors, _square(anchors, threads), groups, clock, notes)
+        return cls(names, anchors, _square(anchors, threads), groups, shared, clock, notes)
 
     def strangers(self, *, must_align: bool) -> tuple[list[str], list[Note]]:
         """The experiments that agree with no other. If that is all of them, an error or a
         warning."""
         if not self.groups.any():
             text = (
-                f"{self.notes[0]}, so no two can agree. If they are independent, give dependent=[]"
+                f"{self.notes[-1]}, so no two can agree. If they are independent, give dependent=[]"
             )
         else:
             pvalues = _alignment_pvalues(self.anchors, self.distances, self.groups)
