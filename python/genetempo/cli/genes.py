@@ -21,6 +21,11 @@ _fdr = click.option(
     show_default=True,
     help="The false discovery rate at which genes are selected.",
 )
+_normalize = click.option(
+    "--normalize/--no-normalize",
+    default=None,
+    help="Take out each sample's median shift, or keep it. Needed if all genes move together.",
+)
 
 
 def _one_or_two(files: tuple[Path, ...], how_to_read: dict[str, Any]) -> list[TimeCourse]:
@@ -38,6 +43,7 @@ def _one_or_two(files: tuple[Path, ...], how_to_read: dict[str, Any]) -> list[Ti
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=DATA)
 @_fdr
+@_normalize
 @gene_ids
 @enrichment
 @reading
@@ -45,6 +51,7 @@ def _one_or_two(files: tuple[Path, ...], how_to_read: dict[str, Any]) -> list[Ti
 def changes(
     files: tuple[Path, ...],
     fdr: float,
+    normalize: bool | None,
     ids: Path | None,
     min_shared: float,
     out: Path,
@@ -61,13 +68,20 @@ def changes(
     from genetempo.cli.results import annotated, deliver
 
     first, *other = _one_or_two(files, how_to_read)
-    deliver(annotated(gt.find_changes(first, *other, fdr=fdr, ids=ids, min_shared=min_shared)))
+    deliver(
+        annotated(
+            gt.find_changes(
+                first, *other, fdr=fdr, ids=ids, min_shared=min_shared, normalize=normalize
+            )
+        )
+    )
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=DATA)
 @click.option("--period", type=float, help="In the unit of the times; by default estimated.")
 @_fdr
+@_normalize
 @gene_ids
 @enrichment
 @reading
@@ -76,6 +90,7 @@ def rhythms(
     files: tuple[Path, ...],
     period: float | None,
     fdr: float,
+    normalize: bool | None,
     ids: Path | None,
     min_shared: float,
     out: Path,
@@ -91,4 +106,10 @@ def rhythms(
     from genetempo.cli.results import annotated, deliver
 
     courses = _one_or_two(files, how_to_read)
-    deliver(annotated(gt.find_rhythms(courses, period, fdr=fdr, ids=ids, min_shared=min_shared)))
+    deliver(
+        annotated(
+            gt.find_rhythms(
+                courses, period, fdr=fdr, ids=ids, min_shared=min_shared, normalize=normalize
+            )
+        )
+    )

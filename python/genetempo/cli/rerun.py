@@ -29,7 +29,9 @@ def _words(command: click.Command, arguments: dict[str, Any]) -> Iterator[str]:
                 files += [str(value)]
             elif value is True:
                 yield parameter.opts[-1]
-            elif value is not None and value is not False:
+            elif value is False:
+                yield from parameter.secondary_opts[-1:]
+            elif value is not None:
                 yield from (parameter.opts[-1], str(value))
     yield from ("--", *files)
 

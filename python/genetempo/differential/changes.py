@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from genetempo.differential.shifts import check_shifts
 from genetempo.differential.table import (
     GeneTests,
     course_notes,
@@ -65,7 +66,9 @@ def _over_shared_times(courses: list[TimeCourse]) -> tuple[list[TimeCourse], lis
     return kept, notes
 
 
-def _test(courses: list[TimeCourse], notes: list[Note]) -> tuple[pd.DataFrame, str]:
+def _test(
+    courses: list[TimeCourse], notes: list[Note], normalize: bool | None
+) -> tuple[pd.DataFrame, str]:
     notes = course_notes(courses) + notes
     if len(courses) == 2:
         courses, trimmed = _over_shared_times(courses)
@@ -81,11 +84,16 @@ def _test(courses: list[TimeCourse], notes: list[Note]) -> tuple[pd.DataFrame, s
         # The model's profile is the second's less the first's.
         peak, trough = trough, peak
     columns = {"amplitude": amplitude, "peak_time": peak, "trough_time": trough}
-    return gene_table(courses[0], test.fit, columns, notes), test.model
+    table = gene_table(courses[0], test.fit, columns, notes)
+    if normalize is None:
+        check_shifts(courses, table)
+    return table, test.model
 
 
 @recorded
-def changes(course: Course, *, scale: ScaleChoice = "auto") -> pd.DataFrame:
+def changes(
+    course: Course, *, scale: ScaleChoice = "auto", normalize: bool | None = None
+) -> pd.DataFrame:
     """Tests whether each gene changes over time, by a moderated F test on the samples.
 
     Time has a level for each of its values where there are replicates, and is a spline otherwise.
@@ -94,6 +102,8 @@ def changes(course: Course, *, scale: ScaleChoice = "auto") -> pd.DataFrame:
     Args:
         course: A `TimeCourse`, or a DataFrame of genes x times.
         scale: "log_ratio", "log", "linear" or "counts"; by default the course's own.
+        normalize: Whether to take out each sample's median shift. By default the values are used
+            as given, and refused if nearly all genes move together. Counts have their depths.
 
     Returns:
         A row per gene, strongest first: `amplitude` (the fitted range, in log2), `peak_time`,
@@ -105,7 +115,7 @@ def changes(course: Course, *, scale: ScaleChoice = "auto") -> pd.DataFrame:
         >>> gt.changes(simulation.courses[0]).index[0] in simulation.regulated
         True
     """
-    return _test(*matched(course, None, None, MIN_SHARED, scale))[0]
+    return _test(*matched(course, None, None, MIN_SHARED, scale, normalize), normalize)[0]
 
 
 @recorded
@@ -116,6 +126,7 @@ def differences(
     ids: Ids | None = None,
     min_shared: float = MIN_SHARED,
     scale: ScaleChoice = "auto",
+    normalize: bool | None = None,
 ) -> pd.DataFrame:
     """Tests whether each gene's profile differs between two conditions, beyond a constant level.
 
@@ -127,6 +138,8 @@ def differences(
         ids: Translates the gene ids first, as `TimeCourse.rename` does.
         min_shared: The share of the smaller course's genes that the other must have.
         scale: "log_ratio", "log", "linear" or "counts"; by default each course's own.
+        normalize: Whether to take out each sample's median shift. By default the values are used
+            as given, and refused if nearly all genes move together. Counts have their depths.
 
     Returns:
         The table of `changes`, for the profile of `a` less that of `b`.
@@ -136,7 +149,7 @@ def differences(
         >>> bool(gt.differences(early, late)["qvalue"].iloc[0] < 0.05)
         True
     """
-    return _test(*matched(a, b, ids, min_shared, scale))[0]
+    return _test(*matched(a, b, ids, min_shared, scale, normalize), normalize)[0]
 
 
 @recorded
@@ -148,6 +161,7 @@ def find_changes(
     ids: Ids | None = None,
     min_shared: float = MIN_SHARED,
     scale: ScaleChoice = "auto",
+    normalize: bool | None = None,
 ) -> Changes:
     """`changes` of one course or `differences` of two, as a result that has a report.
 
@@ -158,6 +172,6 @@ def find_changes(
         >>> len(gt.find_changes(gt.simulate.stress_response(1, 500).courses[0]).selected) > 10
         True
     """
-    courses, notes = matched(course, other, ids, min_shared, scale)
-    table, model = _test(courses, notes)
+    courses, notes = matched(course, other, ids, min_shared, scale, normalize)
+    table, model = _test(courses, notes, normalize)
     return Changes(with_selection(table, fdr), courses, model, fdr, notes=notes_of(table))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from genetempo.differential.shifts import check_shifts
 from genetempo.differential.table import (
     GeneTests,
     check_fdr,
@@ -137,7 +138,11 @@ def _compare(
 
 
 def _test(
-    courses: list[TimeCourse], notes: list[Note], given: float | None, fdr: float
+    courses: list[TimeCourse],
+    notes: list[Note],
+    given: float | None,
+    fdr: float,
+    normalize: bool | None,
 ) -> pd.DataFrame:
     period, found = _period(courses, given)
     notes = course_notes(courses) + notes + found
@@ -147,11 +152,15 @@ def _test(
         is_one_series = not all(course._measured.are_replicated for course in courses)
         notes.append(Note(text, "single_cycle", "warning" if is_one_series else "info"))
     if len(courses) == 2:
-        return _compare(courses, period, fdr, notes)
-    fit = rhythm_test(Samples.of(courses), period)
-    wave = wave_columns(fit, period)
-    score = wave["amplitude"] * (1 - fit.pvalue)
-    return gene_table(courses[0], fit, {"period": period, **wave, "score": score}, notes)
+        table = _compare(courses, period, fdr, notes)
+    else:
+        fit = rhythm_test(Samples.of(courses), period)
+        wave = wave_columns(fit, period)
+        score = wave["amplitude"] * (1 - fit.pvalue)
+        table = gene_table(courses[0], fit, {"period": period, **wave, "score": score}, notes)
+    if normalize is None:
+        check_shifts(courses, table)
+    return table
 
 
 def _conditions(course: Any, scale: ScaleChoice) -> tuple[Course, Course | None]:
@@ -173,6 +182,7 @@ def rhythms(
     ids: Ids | None = None,
     min_shared: float = MIN_SHARED,
     scale: ScaleChoice = "auto",
+    normalize: bool | None = None,
 ) -> pd.DataFrame:
     """Tests whether each gene cycles, by a moderated F test of a cosine over a drifting level.
 
@@ -183,6 +193,8 @@ def rhythms(
         ids: Translates the gene ids first, as `TimeCourse.rename` does.
         min_shared: The share of the smaller course's genes that the other must have.
         scale: "log_ratio", "log", "linear" or "counts"; by default each course's own.
+        normalize: Whether to take out each sample's median shift. By default the values are used
+            as given, and refused if nearly all genes move together. Counts have their depths.
 
     Returns:
         A row per gene, strongest first: `period`, `amplitude` (half of peak to trough, in log2),
@@ -197,7 +209,12 @@ def rhythms(
         >>> gt.rhythms(simulation.courses[0]).index[0] in simulation.regulated
         True
     """
-    return _test(*matched(*_conditions(course, scale), ids, min_shared, scale), period, fdr)
+    return _test(
+        *matched(*_conditions(course, scale), ids, min_shared, scale, normalize),
+        period,
+        fdr,
+        normalize,
+    )
 
 
 @recorded
@@ -209,6 +226,7 @@ def find_rhythms(
     ids: Ids | None = None,
     min_shared: float = MIN_SHARED,
     scale: ScaleChoice = "auto",
+    normalize: bool | None = None,
 ) -> Rhythms:
     """`rhythms`, as a result that has a report.
 
@@ -219,7 +237,7 @@ def find_rhythms(
         >>> len(gt.find_rhythms(gt.simulate.cell_cycle(1, 500).courses[0]).selected) > 10
         True
     """
-    courses, notes = matched(*_conditions(course, scale), ids, min_shared, scale)
-    table = _test(courses, notes, period, fdr)
+    courses, notes = matched(*_conditions(course, scale), ids, min_shared, scale, normalize)
+    table = _test(courses, notes, period, fdr, normalize)
     model = _DRIFTS[drift_degree(courses[0].times, table["period"].iloc[0])]
     return Rhythms(with_selection(table, fdr), courses, model, fdr, notes=notes_of(table))

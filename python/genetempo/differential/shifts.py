@@ -1,4 +1,8 @@
-"""Finds samples that differ as wholes, which a test would report as a change in every gene."""
+"""Samples that differ as wholes, which a test would report as a change in every gene.
+
+Offsets of single samples only add to the noise. Those that follow the times look exactly like a
+response that all the genes share, so only the user can say which it is.
+"""
 
 from __future__ import annotations
 
@@ -9,40 +13,75 @@ import numpy as np
 from genetempo.data.scale import FEWEST_GENES_FOR_DEPTH
 from genetempo.data.summaries import thinned
 from genetempo.results.notes import Note
+from genetempo.stats.fdr import FDR
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from genetempo._typing import Floats
     from genetempo.data.course import TimeCourse
 
-_FEWEST_GENES, _SAMPLED_GENES = 10, 500
+_FEWEST_GENES, _MANY_GENES = 10, 1000
+# How many times more the quiet genes vary with the shift than without it. A few genes are often
+# chosen for what they share, so it takes more to doubt them.
+_DOUBTFUL_IN_MANY, _DOUBTFUL_IN_FEW = 1.3, 3
+_MANY_SELECTED = 0.2
+
+
+def _centred(logs: Floats) -> Floats:
+    """The genes that vary, each less its mean."""
+    logs = logs[np.fmax.reduce(logs, axis=1) > np.fmin.reduce(logs, axis=1)]
+    return np.asarray(logs - np.nanmean(logs, axis=1, keepdims=True))
+
+
+def _shifts(centred: Floats) -> Floats:
+    """Per sample, the median gene's distance from its own mean."""
+    return np.asarray(np.ma.median(np.ma.masked_invalid(centred), axis=0).filled(0))
+
+
+def _has_depths(course: TimeCourse) -> bool:
+    is_known = course._measured.depths is not None or len(course.genes) >= FEWEST_GENES_FOR_DEPTH
+    return course.scale == "counts" and is_known
+
+
+def normalized(course: TimeCourse) -> TimeCourse:
+    """With each sample's shift taken out of its logs, unless its depth already is."""
+    if _has_depths(course):
+        return course
+    logged = course.logged()
+    shifts = _shifts(_centred(logged.measurements))
+    text = f"took out each sample's median shift, which spanned {np.ptp(shifts):.2g} in log2"
+    return logged.with_measurements(logged.measurements - shifts, notes=[Note(text, "normalized")])
 
 
 def _move_as_one(course: TimeCourse) -> bool:
-    """Whether the median gene's course is most of what the usual gene does."""
-    sample = course.take(np.arange(len(course.genes))[thinned(len(course.genes), _SAMPLED_GENES)])
-    values = sample.logged().values
-    values = values[np.isfinite(values).all(axis=1) & (np.ptp(values, axis=1) > 0)]
-    if len(values) < _FEWEST_GENES:
+    count = len(course.genes)
+    logs = course.take(np.arange(count)[thinned(count, _MANY_GENES)]).logged().measurements
+    centred = _centred(logs)
+    if len(centred) < _FEWEST_GENES:
         return False
-    centred = values - values.mean(axis=1, keepdims=True)
-    shift = np.median(centred, axis=0)
-    return bool(shift.var() > 2 * np.median((centred - shift).var(axis=1)))
-
-
-def check_shifts(course: TimeCourse) -> list[Note]:
-    """Raw counts always differ in depth, so they stop where that cannot be taken out."""
-    is_counts = course.scale == "counts"
-    has_depths = course._measured.depths is not None or len(course.genes) >= FEWEST_GENES_FOR_DEPTH
-    if (is_counts and has_depths) or not _move_as_one(course):
-        return []
-    if is_counts:
-        raise ValueError(
-            f"the {len(course.genes)} genes rise and fall together, and are too few to tell "
-            "sequencing depth from a response; give all the genes, or state "
-            'scale="linear" if the counts are normalised'
-        )
-    text = (
-        "most genes rise and fall together; unless they were chosen for that, the samples need "
-        "normalising, and the differences between them pass for changes"
+    # Ratios are normalised as they are made, and only a genome of them shows that it failed.
+    has_levels = course.scale != "log_ratio" and np.nanvar(logs) > 1.5 * np.nanvar(centred)
+    if count < _MANY_GENES and not (has_levels or course.scale == "counts"):
+        return False
+    given, left = (
+        np.quantile(np.nanvar(own, axis=1), 0.1) for own in (centred, centred - _shifts(centred))
     )
-    note = Note(text, "shared_shift", "warning")
-    return [note.about(course.name) if course.name else note]
+    return bool(given > left * (_DOUBTFUL_IN_MANY if count >= _MANY_GENES else _DOUBTFUL_IN_FEW))
+
+
+def check_shifts(courses: list[TimeCourse], table: pd.DataFrame) -> None:
+    """Stops if a shift of whole samples could be what the test found."""
+    passed = [(table[name] < FDR).mean() for name in table if str(name).startswith("qvalue")]
+    if max(passed) < _MANY_SELECTED:
+        return
+    for course in courses:
+        if not _has_depths(course) and _move_as_one(course):
+            cause = (
+                "sequencing depth" if course.scale == "counts" else "samples that need normalising"
+            )
+            raise ValueError(
+                f"nearly all the genes of {course.name or 'the course'} rise and fall together, "
+                f"as with {cause}; normalize=True takes that out, and normalize=False keeps it, "
+                "as for genes that were chosen for their response"
+            )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from genetempo.differential.shifts import check_shifts
+from genetempo.differential.shifts import normalized
 from genetempo.preprocess.experiments import (
     as_course,
     common_genes,
@@ -55,12 +55,17 @@ class GeneTests(GeneResult):
 
 
 def matched(
-    first: Course, second: Course | None, ids: Ids | None, min_shared: float, scale: ScaleChoice
+    first: Course,
+    second: Course | None,
+    ids: Ids | None,
+    min_shared: float,
+    scale: ScaleChoice,
+    normalize: bool | None,
 ) -> tuple[list[TimeCourse], list[Note]]:
     """One course, or two under distinct names with the same genes and unit."""
     if second is None:
         courses = with_matching_ids([as_course(first, scale=scale)], ids, min_shared)
-        return courses, []
+        return [normalized(courses[0])] if normalize else courses, []
     names = [getattr(course, "name", None) for course in (first, second)]
     if names[0] == names[1] or not all(isinstance(name, str) for name in names):
         names = ["a", "b"]
@@ -68,7 +73,7 @@ def matched(
         named_courses(dict(zip(map(str, names), (first, second), strict=True)), scale, 2).values()
     )
     given = with_matching_ids(given, ids, min_shared)
-    courses = common_genes(given)
+    courses = common_genes(list(map(normalized, given)) if normalize else given)
     lost = sum(len(course.genes) for course in given) - 2 * len(courses[0].genes)
     text = f"left out {lost:,} genes that only one condition has"
     return courses, [Note(text, "left_out", count=lost, reason="not measured")] if lost else []
@@ -81,7 +86,7 @@ def course_notes(courses: list[TimeCourse]) -> list[Note]:
         for course in courses
         for note in course.notes
         if note.code != "replicates"
-    ] + [note for course in courses for note in check_shifts(course)]
+    ]
 
 
 def gene_table(
