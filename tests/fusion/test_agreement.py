@@ -109,3 +109,13 @@ def test_a_little_shared_noise_is_discounted():
     assert "partly_dependent" in {note.code for note in careful.notes}
     false = [1 - np.isin(own.ranked, simulation.regulated).mean() for own in (careful, trusting)]
     assert false[0] < 0.12 < 0.3 < false[1]
+
+
+@pytest.mark.parametrize("times", [6, 12])
+def test_a_lost_array_or_a_small_third_experiment_hides_no_shared_noise(times):
+    course = gt.simulate.cell_cycle(1, 2000, n_times=(times, times), missing=0).courses[0]
+    noise = np.random.default_rng(0).normal(0, 0.3 * course.values.std(), (3, 2000, times))
+    a, b, c = (gt.TimeCourse(course.values + own, course.times) for own in noise)
+    for courses in ([a, b.take_samples(np.arange(times) != 2)], [a, b, c.take(range(60))]):
+        with pytest.raises(ValueError, match="independent"):
+            gt.fuse(courses, min_experiments=2)

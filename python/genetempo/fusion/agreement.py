@@ -15,7 +15,7 @@ import numpy as np
 
 from genetempo.data.summaries import thinned, unit_rows
 from genetempo.fusion.placement import place
-from genetempo.fusion.shared_noise import same_times, unmixing
+from genetempo.fusion.shared_noise import matching, same_times, unmixing
 from genetempo.fusion.sizing import gains_of, sizes_of
 from genetempo.fusion.template import grid_of, view
 
@@ -82,8 +82,13 @@ class _Experiments:
 
     def scores(self, genes: Indices | slice) -> Iterator[Floats]:
         """One experiment at a time, since all of them at once would double a fusion's memory."""
-        for own in self.members:
-            yield np.sum([weight * self.prepared.score(at, genes) for at, weight in own], axis=0)
+        prepared = self.prepared
+        for members, times in zip(self.members, self.times, strict=True):
+            parts = []
+            for at, weight in members:
+                part, own = weight * prepared.score(at, genes), prepared.times[at]
+                parts.append(part if same_times(own, times) else part @ matching(own, times))
+            yield np.sum(parts, axis=0)
 
 
 def _whitener(noise: Floats) -> Floats:

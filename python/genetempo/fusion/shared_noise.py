@@ -13,15 +13,18 @@ import numpy as np
 from genetempo.data.summaries import thinned
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from genetempo._typing import Floats
 
 MOSTLY_SHARED = 0.35
 """Past this correlation, `unmixing` no longer holds the FDR, since genes differ in their share."""
 
 # The quiet genes are measured, and the noisy ones, which share more, reach the smallest p-values.
-_LOUD_OVER_QUIET = 1.5
+_LOUD_OVER_QUIET = 1.2
 _SAMPLED_GENES = 8000
 _FEWEST_GENES = 100
+_LEAST_COMMON = 0.75
 # With enough times, third differences leave little of a profile but its noise.
 _DENSE_TIMES = 10
 _SHARED_JITTER = 0.1
@@ -31,23 +34,42 @@ def same_times(first: Floats, second: Floats) -> bool:
     return first.shape == second.shape and np.allclose(first, second)
 
 
-def _by_times(times: list[Floats]) -> list[list[int]]:
-    """The sets of two or more experiments that have the same times."""
-    sets: dict[int, list[int]] = {}
+def matching(times: Floats, others: Floats) -> Floats:
+    """`times` x `others`: 1 where they are the same."""
+    return np.isclose(times[:, None], others).astype(float)
+
+
+def _by_times(values: list[Floats], times: list[Floats]) -> Iterator[tuple[list[int], Floats]]:
+    """Each set of experiments that have the same times, but for a lost array or so.
+
+    With it come their values at the times that all have, as experiments x genes x times.
+    """
+    sets: list[tuple[list[int], Floats]] = []
     for index, own in enumerate(times):
-        first = next((first for first in sets if same_times(times[first], own)), index)
-        sets.setdefault(first, []).append(index)
-    return [members for members in sets.values() if len(members) > 1]
+        for at, (members, common) in enumerate(sets):
+            kept = common[matching(common, own).any(axis=1)]
+            if len(kept) >= max(_LEAST_COMMON * max(len(own), len(common)), 3):
+                sets[at] = [*members, index], kept
+                break
+        else:
+            sets.append(([index], own))
+    rows = thinned(len(values[0]), _SAMPLED_GENES)
+    for members, common in sets:
+        if len(members) > 1:
+            columns = (matching(common, times[at]).argmax(axis=1) for at in members)
+            parts = zip(members, columns, strict=True)
+            yield members, np.array([values[at][rows][:, own] for at, own in parts])
 
 
 def jittering_pairs(values: list[Floats], times: list[Floats]) -> list[tuple[int, int]]:
     """Dense courses in which even the quieter half of the genes jitter together."""
     pairs = []
-    for members in (own for own in _by_times(times) if len(times[own[0]]) >= _DENSE_TIMES):
+    for members, sample in _by_times(values, times):
+        if sample.shape[2] < _DENSE_TIMES:
+            continue
         jitters, sizes = {}, {}
-        for index in members:
-            sample = values[index][thinned(len(values[index]), _SAMPLED_GENES // 4)]
-            rough = np.diff(np.nan_to_num(sample), 3)
+        for index, own in zip(members, sample, strict=True):
+            rough = np.diff(np.nan_to_num(own[thinned(len(own), _SAMPLED_GENES // 4)]), 3)
             sizes[index] = np.linalg.norm(rough, axis=1)
             jitters[index] = rough / np.maximum(sizes[index], 1e-12)[:, None]
         for a, b in combinations(members, 2):
@@ -69,33 +91,37 @@ def _shapes(profiles: Floats) -> Floats:
     return np.asarray(whitener.T @ np.linalg.eigh(whitener @ total.T @ total @ whitener.T)[1])
 
 
-def _in_weakest_shapes(values: list[Floats]) -> Floats:
+def _in_weakest_shapes(sample: Floats) -> Floats:
     """Each half of the genes is measured in the shapes that agree least in the other half."""
-    steps = np.diff([own[thinned(len(own), _SAMPLED_GENES)] for own in values])
-    steps = steps[:, np.isfinite(steps).all(axis=(0, 2)) & steps.any(axis=(0, 2))]
+    steps = np.nan_to_num(np.diff(sample), copy=False)
+    steps = steps[:, steps.any(axis=2).sum(axis=0) > 1]
     if steps.shape[1] < _FEWEST_GENES:
-        return np.eye(len(values))
-    steps /= np.sqrt(np.median((steps**2).mean(axis=2), axis=1)).clip(1e-100)[:, None, None]
-    sizes = np.sqrt((steps**2).mean(axis=(0, 2), keepdims=True))
-    steps /= sizes
+        return np.eye(len(sample))
+    squares = (steps**2).mean(axis=2)
+    usual = np.ma.median(np.ma.masked_equal(squares, 0), axis=1).filled(1)[:, None]
+    present = (squares > 0).sum(axis=0)
+    sizes = np.sqrt((squares / usual).sum(axis=0) / present)
+    steps /= (np.sqrt(usual) * sizes)[:, :, None]
     parts = []
     for half in (0, 1):
         scores = steps[:, half::2] @ _shapes(steps[:, 1 - half :: 2])
         weak, strong = np.split(scores, [max(steps.shape[2] // 3, 1)], axis=2)
         # Genes that respond are left out, by the other shapes alone so that it biases nothing.
-        loudness = ((strong * sizes[:, half::2]) ** 2).mean(axis=(0, 2))
-        parts.append(weak[:, loudness <= np.median(loudness)].reshape(len(values), -1))
+        loudness = (strong**2).sum(axis=(0, 2)) * (sizes**2 / present)[half::2]
+        parts.append(weak[:, loudness <= np.median(loudness)].reshape(len(sample), -1))
     noise = np.hstack(parts)
-    lengths = np.linalg.norm(noise, axis=1).clip(1e-150)
-    correlations = noise @ noise.T / np.outer(lengths, lengths)
-    return np.asarray(correlations * (correlations > 3.5 / np.sqrt(noise.shape[1])))
+    # Each pair counts the genes that both have.
+    seen = (noise != 0).astype(float)
+    lengths = np.sqrt(noise**2 @ seen.T).clip(1e-100)
+    correlations = noise @ noise.T / (lengths * lengths.T)
+    return np.asarray(correlations * (correlations * np.sqrt(seen @ seen.T) > 3.5))
 
 
 def noise_correlations(values: list[Floats], times: list[Floats]) -> Floats:
     """Experiments x experiments; 0 where the times differ, or chance could explain it."""
     correlations = np.zeros((len(values),) * 2)
-    for members in _by_times(times):
-        correlations[np.ix_(members, members)] = _in_weakest_shapes([values[at] for at in members])
+    for members, sample in _by_times(values, times):
+        correlations[np.ix_(members, members)] = _in_weakest_shapes(sample)
     np.fill_diagonal(correlations, 1)
     return correlations
 
