@@ -109,7 +109,9 @@ def _changing(
     ids: list[str], courses: list[TimeCourse], fewest: int
 ) -> tuple[Indices, list[str], list[Note]]:
     try:
-        least = pd.concat([changes(course)["qvalue"] for course in courses], axis=1).min(axis=1)
+        least = pd.concat(
+            [changes(course, normalize=False)["qvalue"] for course in courses], axis=1
+        ).min(axis=1)
     except ValueError as reason:
         text = f"clustered all genes, since they cannot be tested for change: {reason}"
         return np.arange(len(ids)), [], [Note(text, "untested")]

@@ -21,11 +21,11 @@ if TYPE_CHECKING:
     from genetempo._typing import Floats
     from genetempo.data.course import TimeCourse
 
-_FEWEST_GENES, _MANY_GENES = 10, 1000
+_FEWEST_GENES, _MANY_GENES, _GENOME = 10, 200, 1000
 # How many times more the quiet genes vary with the shift than without it. A few genes are often
 # chosen for what they share, so it takes more to doubt them.
 _DOUBTFUL_IN_MANY, _DOUBTFUL_IN_FEW = 1.3, 3
-_MANY_SELECTED = 0.2
+_MANY_SELECTED = 0.02
 
 
 def _centred(logs: Floats) -> Floats:
@@ -56,13 +56,13 @@ def normalized(course: TimeCourse) -> TimeCourse:
 
 def _move_as_one(course: TimeCourse) -> bool:
     count = len(course.genes)
-    logs = course.take(np.arange(count)[thinned(count, _MANY_GENES)]).logged().measurements
+    logs = course.take(np.arange(count)[thinned(count, _GENOME)]).logged().measurements
     centred = _centred(logs)
     if len(centred) < _FEWEST_GENES:
         return False
     # Ratios are normalised as they are made, and only a genome of them shows that it failed.
     has_levels = course.scale != "log_ratio" and np.nanvar(logs) > 1.5 * np.nanvar(centred)
-    if count < _MANY_GENES and not (has_levels or course.scale == "counts"):
+    if count < _GENOME and not (has_levels or course.scale == "counts"):
         return False
     given, left = (
         np.quantile(np.nanvar(own, axis=1), 0.1) for own in (centred, centred - _shifts(centred))
