@@ -18,6 +18,14 @@ def from_linear(values):
     yield "log", "ln(x + 1)", np.log1p(values)
     yield "log", "log10(x + 1)", np.log10(values + 1)
     yield "log", "log2(x + 1) of weak genes", np.log2(values[top < 40] + 1)
+    yield "log", "ln(x + 1) of counts per 10,000", np.log1p(1e4 * values / values.sum(axis=0))
+    yield (
+        "log",
+        "log2 less each gene's least",
+        np.log2((values + 1) / (values.min(axis=1)[:, None] + 1)),
+    )
+    percent = 100 * values / values.sum(axis=1, keepdims=True)
+    yield "linear", "percent of each total", percent[percent.max(axis=1) < 40]
     for most in (40, 20, 5):
         yield "linear", f"under {most}", values[top < most]
     yield "linear", "from 2 to 20", values[(top < 20) & (values.min(axis=1) > 2)]

@@ -53,7 +53,9 @@ def test_a_failure_leaves_earlier_results_intact(run, files, tmp_path, monkeypat
     inputs = [out / "fused.tsv", out / "spread.tsv"]
     assert (
         "overwrite an input"
-        in run("fuse", *inputs, "--out", out, "--top", 5, "--no-flip", status=1).stderr
+        in run(
+            "fuse", *inputs, "--scale", "log_ratio", "--out", out, "--top", 5, "--no-flip", status=1
+        ).stderr
     )
 
     def disk_full(*_, **__):

@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from numpy.testing import assert_allclose
 
 import genetempo as gt
+from genetempo.cli import main
 
 
 @pytest.fixture
@@ -132,3 +134,19 @@ def test_made_up_numbers_raise_no_question():
     rng = np.random.default_rng(0)
     tables = [rng.random((genes, 6)) * top for genes in (12, 50, 200) for top in (1, 10) * 20]
     assert sum(scale_of(table) == "unknown" for table in tables) <= 3
+
+
+def test_counts_per_10_000_are_not_logged_twice(data):
+    values = gt.read(data / "circadian/yang2016.tsv.gz").measurements
+    assert scale_of(np.log1p(1e4 * values / values.sum(axis=0))) != "linear"
+
+
+def test_a_command_takes_the_scale_of_one_experiment(tmp_path):
+    early, late = (course.take(range(8)) for course in gt.simulate.delayed_response(20))
+    early.to_frame().to_csv(tmp_path / "a.csv")
+    np.exp2(late.to_frame() / 2 + 1).to_csv(tmp_path / "b.csv")
+    arguments = ["changes", *(str(tmp_path / name) for name in ("a.csv", "b.csv", "out"))]
+    arguments.insert(-1, "--out")
+    assert "--scale-of b=linear" in CliRunner().invoke(main, arguments).output
+    assert CliRunner().invoke(main, [*arguments, "--scale-of", "b=linear"]).exit_code == 0
+    assert [own.scale for own in gt.load(tmp_path / "out").courses] == ["log_ratio", "linear"]

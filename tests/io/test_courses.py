@@ -276,3 +276,12 @@ def test_a_second_header_with_other_times_is_refused(tmp_path):
     (path := tmp_path / "a.csv").write_text("gene,0,30,60\nA,-1,2,3\ngene,0,60,120\nA,1,0,1\n")
     with pytest.raises(ValueError, match="line 3 starts like the header"):
         gt.read(path)
+
+
+@pytest.mark.parametrize("marked", [5, 40])
+def test_ids_may_start_with_a_hash(marked, tmp_path):
+    rows = [f"{'#' * (n < marked)}g{n}\t-0.{n + 1}\t1.5\t2\n" for n in range(40)]
+    (path := tmp_path / "a.tsv").write_text("#id\t0\t7\t14\n" + "".join(rows) + "# old\t1\t2\t3\n")
+    course = gt.read(path)
+    assert (len(course.genes), course.times.tolist()) == (40, [0, 7, 14])
+    assert "rows_dropped" in {note.code for note in course.notes}

@@ -8,7 +8,8 @@ import warnings
 import click
 
 from genetempo._core import __version__
-from genetempo.cli.compare import cluster, distances
+from genetempo.cli.cluster import cluster
+from genetempo.cli.distances import distances
 from genetempo.cli.evaluate import evaluate
 from genetempo.cli.flags import with_flags
 from genetempo.cli.fuse import demo, fuse

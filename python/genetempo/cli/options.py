@@ -76,6 +76,13 @@ def reading[Command: Callable[..., Any]](command: Command) -> Command:
             help="What the values are.",
         ),
         click.option(
+            "--scale-of",
+            metavar="NAME=SCALE",
+            multiple=True,
+            callback=settings_by_name,
+            help="The scale of one experiment. Repeat for more.",
+        ),
+        click.option(
             "--samples",
             type=INPUT,
             help="A sample sheet: sample, time, and optionally experiment and replicate.",
@@ -209,3 +216,8 @@ class CountOrFraction(click.ParamType):  # type: ignore[type-arg]
         except ValueError:
             self.fail(f"{text!r} is not a count, a fraction or a percentage", param, ctx)
         return int(text) if text.isdigit() else number / (100 if text.endswith("%") else 1)
+
+
+top_option = click.option(
+    "--top", type=click.IntRange(2), help="Keep only this many of the most variable rows."
+)

@@ -286,7 +286,7 @@ class TimeCourse(Stored):
             raise ValueError(
                 f"the values of {self.name or 'the course'}, from {np.nanmin(self.values):.3g} to "
                 f"{np.nanmax(self.values):.3g}, could be logs or not; say which with "
-                'scale="log" or scale="linear", where it is read or analysed'
+                'scale="log" or scale="linear" as you read or make it'
             )
         logged = self._measured.log_scale()
         text = "took log2 of " + ("counts" if self.scale == "counts" else "linear values")

@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 if TYPE_CHECKING:
-    from genetempo._typing import Floats, Scale
+    from genetempo._typing import Floats, Mask, Scale
 
 # The SD of measured levels grows at least as their root, as Poisson noise does.
 _LINEAR_POWER = 0.5
 # log(x + 1) keeps some of that growth, since near 0 it is x.
 _LOG_POWER = 0.35
+# Past this, log(x + 1) has bent away from x.
+_BENT = 1.5
 # Measured levels vary by more than this share of themselves.
 _LEAST_VARIATION = 0.1
 # As logs, the usual gene would vary threefold.
@@ -55,9 +57,9 @@ class _Table:
         self.higher = self.means >= np.median(self.means)
         self.variation = np.median((self.deviations / self.means)[self.higher])
 
-    def growth(self) -> _Estimate:
+    def growth(self, genes: Mask) -> _Estimate:
         """The power of the mean by which the SDs grow."""
-        levels, spreads = (np.log(own[self.higher]) for own in (self.means, self.deviations))
+        levels, spreads = (np.log(own[genes]) for own in (self.means, self.deviations))
         if len(levels) < _FEWEST_GENES or np.ptp(levels) == 0:
             return _NO_ESTIMATE
         levels, spreads = levels - levels.mean(), spreads - spreads.mean()
@@ -79,8 +81,12 @@ class _Table:
         return len(self.means) >= 2 * _FEWEST_GENES and bool(self.means.var() < 2 * chance)
 
     def has_reference(self) -> bool:
-        """Whether every gene is 1 at one time, or at its peak."""
+        """Whether every gene is 1 at one time, at its peak or on average, or shares out a total."""
         values, is_one = self.values, self.values == 1
+        totals = np.nansum(values, axis=1)
+        wholes = [(self.means, 1), (totals, 1), (totals, 100)]
+        if len(values) >= _FEWEST_GENES and any(np.allclose(*pair, 0.01) for pair in wholes):
+            return True
         if is_one.any(axis=1).mean() > 0.9 and (values % 1 != 0).mean() > 0.5:
             is_reference = (is_one | np.isnan(values)).all(axis=0) & is_one.any(axis=0)
             if is_reference.any() or self.peaks.max() == 1:
@@ -95,18 +101,23 @@ class _Table:
         is_tiny = self.high < 0.5 and not self.has_zeros and len(self.means) >= _FEWEST_GENES
         is_huge = self.is_wide and self.high > max(_HIGHEST_LOG, 2 * self.middle)
         # Taking logs of logs does more harm than asking, so this needs a wider margin.
-        power, margin = self.growth()
-        grows = self.is_wide and not self.has_one_level() and power - 2 * margin > _LINEAR_POWER
-        return bool(is_tiny or is_huge or grows)
+        power, margin = self.growth(self.higher)
+        top = self.growth(self.higher & (self.means > _BENT))
+        # If each gene's least value was taken off, its mean is its amplitude on any scale.
+        has_levels = not self.has_one_level() and np.nanmin(self.values, axis=1).any()
+        grows = power - 2 * margin > _LINEAR_POWER and top.value - top.margin > _LOG_POWER
+        return bool(is_tiny or is_huge or (self.is_wide and has_levels and grows))
 
     def rules_out_linear(self) -> bool:
+        if self.high > _HIGHEST_LOG and self.variation > _LEAST_VARIATION:
+            return False
         if self.has_one_level():
             is_uniform = self.is_wide and self.high < 2.5 * self.middle
             return bool(self.has_zeros or self.low > 2 or is_uniform)
         # Ratios whose reference is left out can vary as logs do.
         if self.high < 2.5 and not self.has_zeros and self.variation > _LEAST_VARIATION:
             return False
-        (power, margin), lean = self.growth(), self.lean()
+        (power, margin), lean = self.growth(self.higher), self.lean()
         is_calm = np.median(self.deviations[self.higher]) < _MOST_LOG_DEVIATION
         if is_calm and self.variation < _LEAST_VARIATION:
             # Log intensities lie well above 0, however skewed they are.

@@ -126,7 +126,10 @@ def _as_series(column: pa.ChunkedArray) -> object:
 
 
 def read_body(grid: Grid, text_columns: Collection[int]) -> pd.DataFrame:
-    """The cells under the header by line number and position, without the empty rows."""
+    """The cells under the header by line number and position, without the empty rows.
+
+    `attrs["commented"]` counts the rows with values that were dropped as comments, if any.
+    """
     table = _read(grid, text_columns)
     columns = in_threads(_as_series, table.columns, table.num_rows * table.num_columns)
     body = pd.DataFrame(dict(enumerate(columns)), copy=False)
@@ -135,6 +138,7 @@ def read_body(grid: Grid, text_columns: Collection[int]) -> pd.DataFrame:
         _refuse_swallowed_rows(body, grid)
     if body[0].isna().any():
         body = body[body.notna().any(axis=1)]
+    commented = 0
     if body[0].dtype == object:
         firsts = body[0].to_numpy(object, na_value="")
         is_other = (firsts == grid.header[0]) & bool(grid.header[0])
@@ -145,11 +149,15 @@ def read_body(grid: Grid, text_columns: Collection[int]) -> pd.DataFrame:
             # A marked row with values is a gene, such as Excel's #NAME?, and no comment.
             marked = body[is_marked]
             is_empty = marked.iloc[:, 1:].isna().all(axis=1)
-            is_other[is_marked] |= (is_empty | marked[0].str.match(r"#+\s")).to_numpy(bool)
+            is_comment = marked[0].str.match(r"#+\s").astype(bool)
+            is_other[is_marked] |= (is_empty | is_comment).to_numpy(bool)
+            commented = int((is_comment & ~is_empty).sum())
         body = body[~is_other] if is_other.any() else body
     extra = body.iloc[:, len(grid.header) :].notna().any(axis=1)
     if extra.any():
         raise ValueError(f"line {extra.idxmax()} has more cells than the header")
+    if commented:
+        body.attrs["commented"] = commented
     return body
 
 

@@ -17,11 +17,11 @@ from genetempo.io.opening import is_one_sample, join_samples, read_tables
 from genetempo.io.samples import read_samples
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterator, Mapping, Sequence
 
     import pandas as pd
 
-    from genetempo._typing import ScaleChoice
+    from genetempo._typing import Scale, ScaleChoice
     from genetempo.data.course import TimeCourse
     from genetempo.io.table import Table
 
@@ -61,6 +61,7 @@ def read_all(
     replicates: Replicates = "mean",
     unit: str | None = None,
     scale: ScaleChoice = "auto",
+    scale_of: Mapping[str, Scale] | None = None,
     **options: Unpack[ReadOptions],
 ) -> list[TimeCourse]:
     """Every experiment in the files, under distinct names. The options are `read_experiments`'s."""
@@ -71,7 +72,7 @@ def read_all(
     for path, courses in _read_files(paths, samples, replicates, unit, scale, options):
         keeps_own_name = len(courses) > 1 or samples
         found += [(path, name if keeps_own_name else stem(path), c) for name, c in courses.items()]
-    names = [name for _, name, _ in found]
+    names, scales = [name for _, name, _ in found], scale_of or {}
     # Equal names are told apart by file name, or by folder if that is equal too.
     for qualifier in (stem, lambda path: path.resolve().parent.name, lambda path: path.suffix[1:]):
         groups = Counter(names)
@@ -81,10 +82,21 @@ def read_all(
             f"{part}_{name}" if sharing[name, part] < groups[name] else name
             for name, part in zip(names, parts, strict=True)
         ]
-    if unknown := [name for name in only if name not in names]:
+    if unknown := [name for name in (*only, *scales) if name not in names]:
         raise ValueError(f"no experiment is named {unknown[0]!r}; they are {', '.join(names)}")
-    named = [replace(course, name=name) for name, (_, _, course) in zip(names, found, strict=True)]
-    return [named[names.index(name)] for name in dict.fromkeys(only)] or named
+    named = {
+        name: replace(course, name=name, scale=scales.get(name, course.scale))
+        for name, (_, _, course) in zip(names, found, strict=True)
+    }
+    chosen = [named[name] for name in dict.fromkeys(only or names)]
+    # One scale for all would overrule those that are known.
+    doubtful = [course.name for course in chosen if course.scale == "unknown"]
+    if 0 < len(doubtful) < len(chosen):
+        raise ValueError(
+            f"the values of {doubtful[0]} could be logs or not; say which with "
+            f"--scale-of {doubtful[0]}=log or --scale-of {doubtful[0]}=linear"
+        )
+    return chosen
 
 
 type Compared = tuple[TimeCourse | pd.DataFrame, pd.Series | None]

@@ -102,6 +102,9 @@ def genes_by_samples(
 
     values = numbers(cells, samples, grid, place)
     table = Table(values, genes, cells_at(header, samples), text=grid.text)
+    if commented := cells.attrs.get("commented"):
+        text = f"dropped {commented} rows that have values but start with #, as comments do"
+        table.notes.append(Note(text, "rows_dropped", rows=commented))
     if id_at is None:
         table.notes.append(Note("found no gene ids, and numbered the rows", "no_ids"))
     else:

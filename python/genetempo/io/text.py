@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 DECIMAL_COMMA = re.compile(r"[-+]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+)|[-+]?\d+,\d+[eE][-+]?\d+")
 _LINE = re.compile(rb"([^\r\n]*)(?:\r\n|\r|\n|$)")
+# An id can start with # too, and then has values.
+_REMARK = re.compile(r"#[\s#]|#(?!.*[\t;,|] ?[-+]?\.?\d)")
 _FILLER = ' \t,;"\N{NO-BREAK SPACE}'
 _MOST_LINES_EXAMINED = 200
 _MOST_PREAMBLE = 5
@@ -77,7 +79,7 @@ class Text:
             if (line := found[1].decode()).strip(_FILLER):
                 lines.append(_Line(number, found.start(), line))
             # Of a long preamble, only the end can hold a header.
-            if len(lines) > _MOST_PREAMBLE and all(own.text.startswith("#") for own in lines):
+            if len(lines) > _MOST_PREAMBLE and all(_REMARK.match(own.text) for own in lines):
                 del lines[0]
             if len(lines) >= (12 if found.end() > _AMPLE_TEXT else _MOST_LINES_EXAMINED):
                 break

@@ -1,4 +1,4 @@
-"""`genetempo distances` and `genetempo cluster`."""
+"""`genetempo cluster`."""
 
 from __future__ import annotations
 
@@ -17,63 +17,11 @@ from genetempo.cli.options import (
     reading,
     rows_option,
     running,
+    top_option,
 )
 
 if TYPE_CHECKING:
     from pathlib import Path
-
-_TOP = click.option(
-    "--top", type=click.IntRange(2), help="Keep only this many of the most variable rows."
-)
-
-
-@click.command()
-@click.argument("file", type=DATA)
-@click.option("--metric", type=METRIC, default="pearson", show_default=True)
-@metric_options
-@click.option(
-    "-k",
-    "--neighbors",
-    "count",
-    type=click.IntRange(1),
-    default=10,
-    show_default=True,
-    help="Nearest neighbours to list per row.",
-)
-@rows_option
-@_TOP
-@reading
-@running()
-def distances(
-    file: Path,
-    metric: Metric,
-    options: dict[str, Any],
-    count: int,
-    rows: str | None,
-    top: int | None,
-    out: Path,
-    seed: int,
-    threads: int | None,
-    **how_to_read: Any,
-) -> None:
-    """Compute the distances between genes or samples.
-
-    It writes neighbors.tsv, and the matrix: as distances.tsv for up to 2000 rows, and as
-    distances.npy (condensed, float32) for up to 30,000.
-
-    \b
-        genetempo distances alpha.tsv --metric dtw --option radius=2 --out distances
-    """
-    from genetempo.cli.results import deliver
-    from genetempo.io.collection import read_one
-
-    X, classes = read_one(file, rows, **how_to_read)
-    scale = how_to_read["scale"]
-    deliver(
-        gt.find_distances(
-            X, metric, k=count, labels=classes, top=top, scale=scale, progress=True, **options
-        )
-    )
 
 
 @click.command()
@@ -111,7 +59,7 @@ def distances(
     "--labels", type=INPUT, help="The samples' known classes, to compare the clusters with."
 )
 @rows_option
-@_TOP
+@top_option
 @reading
 @running()
 def cluster(
