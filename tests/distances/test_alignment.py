@@ -59,3 +59,10 @@ def test_dtw_averages_a_frames_replicates_as_its_course_does():
     counts = np.random.default_rng(0).poisson(200, (2, 80, 6)) * [1, 3, 1, 2, 1, 4]
     frames = [pd.DataFrame(own, [f"g{row}" for row in range(80)], labels) for own in counts]
     assert gt.dtw(*frames) == gt.dtw(*map(gt.TimeCourse.from_frame, frames))
+
+
+def test_dtw_converts_arrays_that_the_core_cannot_read():
+    a, b = np.arange(6.0), np.array([0.0, 2, 2, 5])
+    unaligned = np.frombuffer(b"\0" + a.tobytes(), offset=1)
+    for own in (a.astype(int), a.astype(">f8"), a.repeat(2)[::2], a[::-1].copy()[::-1], unaligned):
+        assert gt.dtw(own, b) == gt.dtw(a, b)

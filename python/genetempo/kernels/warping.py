@@ -41,6 +41,12 @@ class Alignment(NamedTuple):
 
 
 def distance(a: ArrayLike, b: ArrayLike, options: DtwOptions) -> float:
+    # The core refuses what needs converting, and checking that here would take a sixth of the time.
+    if type(a) is type(b) is np.ndarray:
+        try:
+            return core_dtw(a, b, options)
+        except TypeError:
+            pass
     return core_dtw(as_floats(a, "a"), as_floats(b, "b"), options)
 
 
