@@ -5,7 +5,9 @@ A test counts if it reaches genetempo. A metric that we lack goes to SciPy.
 
 import os
 import sys
+import tempfile
 from collections import Counter
+from contextlib import chdir
 from functools import wraps
 
 import pytest
@@ -65,7 +67,11 @@ class Shims:
 if __name__ == "__main__":
     shims = Shims()
     options = ["-c", os.devnull, "-p", "no:cacheprovider", "-p", "no:terminal", "--pyargs"]
-    pytest.main([*options, *(sys.argv[1:] or SUITES)], [shims])
+    # Run from the checkout, pytest would load our own conftest.py too.
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        pytest.main([*options, *(sys.argv[1:] or SUITES)], [shims])
+    if not shims.counts:
+        sys.exit("no test reached genetempo")
     for failure, count in shims.failures.items():
         print(f"{count:4} {failure}")
     for suite in SUITES:
