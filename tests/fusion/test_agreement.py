@@ -119,3 +119,16 @@ def test_a_lost_array_or_a_small_third_experiment_hides_no_shared_noise(times):
     for courses in ([a, b.take_samples(np.arange(times) != 2)], [a, b, c.take(range(60))]):
         with pytest.raises(ValueError, match="independent"):
             gt.fuse(courses, min_experiments=2)
+
+
+def test_discounting_shared_noise_spares_genes_that_an_experiment_lacks():
+    simulation = gt.simulate.cell_cycle(1, 3000, 900, n_times=(12, 12), missing=0)
+    (course,) = simulation.courses
+    size = 2 * np.quantile(course.values.std(axis=1), 0.3)
+    noise = np.random.default_rng(0).normal(0, size, (3, 3000, 12))
+    a, b, c = (gt.TimeCourse(course.values + own, course.times, course.genes) for own in noise)
+    parts = [a, b.take(range(2000)), c.take(range(1000, 3000))]
+    careful, trusting = (gt.fuse(parts, min_experiments=2, dependent=d) for d in (None, []))
+    assert "partly_dependent" in {note.code for note in careful.notes}
+    found = [np.isin(simulation.regulated, own.ranked).mean() for own in (careful, trusting)]
+    assert found[0] > 0.7 * found[1]

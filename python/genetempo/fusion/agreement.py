@@ -84,11 +84,15 @@ class _Experiments:
         """One experiment at a time, since all of them at once would double a fusion's memory."""
         prepared = self.prepared
         for members, times in zip(self.members, self.times, strict=True):
-            parts = []
+            parts, own_weight = [], max(abs(weight) for _, weight in members)
+            measured = []
             for at, weight in members:
                 part, own = weight * prepared.score(at, genes), prepared.times[at]
                 parts.append(part if same_times(own, times) else part @ matching(own, times))
-            yield np.sum(parts, axis=0)
+                if abs(weight) == own_weight:
+                    measured.append(part.any(axis=1, keepdims=True))
+            # A gene that an experiment lacks must not get the others' noise, negated.
+            yield np.sum(parts, axis=0) * np.any(measured, axis=0)
 
 
 def _whitener(noise: Floats) -> Floats:

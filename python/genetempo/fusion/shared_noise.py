@@ -5,6 +5,7 @@ A response agrees between experiments in a few shapes over time, and shared nois
 
 from __future__ import annotations
 
+from collections import Counter
 from itertools import combinations
 from typing import TYPE_CHECKING
 
@@ -45,10 +46,14 @@ def _by_times(values: list[Floats], times: list[Floats]) -> Iterator[tuple[list[
     With it come their values at the times that all have, as experiments x genes x times.
     """
     sets: list[tuple[list[int], Floats]] = []
-    for index, own in enumerate(times):
+    # The commonest times found the sets, so that the order of the experiments decides nothing.
+    grids = [tuple(own.tolist()) for own in times]
+    counts = Counter(grids)
+    for index in sorted(range(len(times)), key=lambda at: (-counts[grids[at]], grids[at])):
+        own = times[index]
         for at, (members, common) in enumerate(sets):
             kept = common[matching(common, own).any(axis=1)]
-            if len(kept) >= max(_LEAST_COMMON * max(len(own), len(common)), 3):
+            if len(kept) >= max(_LEAST_COMMON * max(len(own), len(times[members[0]])), 3):
                 sets[at] = [*members, index], kept
                 break
         else:
