@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from genetempo._typing import Floats
     from genetempo.data.course import TimeCourse
 
-_FEWEST_GENES, _MANY_GENES, _GENOME = 10, 200, 1000
-# How many times more the quiet genes vary with the shift than without it. A few genes are often
-# chosen for what they share, so it takes more to doubt them.
-_DOUBTFUL_IN_MANY, _DOUBTFUL_IN_FEW = 1.3, 3
+_FEWEST_GENES, _GENOME = 10, 1000
+# How much more the quiet genes of a genome may vary with the shift than without it. Fewer genes
+# share more, by chance or by choice.
+_MOST_SHARED = 0.3
 _MANY_SELECTED = 0.02
 
 
@@ -67,7 +67,7 @@ def _move_as_one(course: TimeCourse) -> bool:
     given, left = (
         np.quantile(np.nanvar(own, axis=1), 0.1) for own in (centred, centred - _shifts(centred))
     )
-    return bool(given > left * (_DOUBTFUL_IN_MANY if count >= _MANY_GENES else _DOUBTFUL_IN_FEW))
+    return bool(given > left * (1 + _MOST_SHARED * max(_GENOME / count, 1) ** 0.5))
 
 
 def check_shifts(courses: list[TimeCourse], table: pd.DataFrame) -> None:
