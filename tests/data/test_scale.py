@@ -149,4 +149,7 @@ def test_a_command_takes_the_scale_of_one_experiment(tmp_path):
     arguments.insert(-1, "--out")
     assert "--scale-of b=linear" in CliRunner().invoke(main, arguments).output
     assert CliRunner().invoke(main, [*arguments, "--scale-of", "b=linear"]).exit_code == 0
+    timing = ["timing", *(f"--condition={n}={tmp_path / n}.csv" for n in "ab"), "--out=unused"]
+    assert "--scale-of b=linear" in CliRunner().invoke(main, timing).output
+    assert "named 'c'" in CliRunner().invoke(main, [*timing, "--scale-of=c=log"]).output
     assert [own.scale for own in gt.load(tmp_path / "out").courses] == ["log_ratio", "linear"]

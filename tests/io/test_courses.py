@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import genetempo as gt
+from genetempo.io.collection import read_all
 
 GENES = ("YAL001C", "NA", "0042")
 VALUES = np.array([[-0.5, 1.25, 2], [0.1, np.nan, -3], [4, 5.5, 6]])
@@ -285,3 +286,17 @@ def test_ids_may_start_with_a_hash(marked, tmp_path):
     course = gt.read(path)
     assert (len(course.genes), course.times.tolist()) == (40, [0, 7, 14])
     assert "rows_dropped" in {note.code for note in course.notes}
+
+
+def test_a_preamble_may_hold_numbers(tmp_path):
+    notes = "".join(f"#GSM{n} = liver, {n} h\n" for n in range(300))
+    (path := tmp_path / "a.tsv").write_text(notes + "gene\t0h\t1h\nA\t-1\t2\nB\t1\t0\n")
+    assert gt.read(path).values.tolist() == [[-1, 2], [1, 0]]
+
+
+def test_files_that_nothing_tells_apart_are_both_read(tmp_path):
+    paths = [tmp_path / top / "d" / "a.tsv" for top in "xy"]
+    for path in paths:
+        path.parent.mkdir(parents=True)
+        path.write_text("gene\t0h\t1h\nA\t-1\t2\n")
+    assert len(read_all(paths)) == 2

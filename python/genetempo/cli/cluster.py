@@ -17,6 +17,7 @@ from genetempo.cli.options import (
     reading,
     rows_option,
     running,
+    scale_of,
     top_option,
 )
 
@@ -61,6 +62,7 @@ if TYPE_CHECKING:
 @rows_option
 @top_option
 @reading
+@scale_of
 @running()
 def cluster(
     file: tuple[Path, ...],

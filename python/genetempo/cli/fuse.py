@@ -17,6 +17,7 @@ from genetempo.cli.options import (
     gene_ids,
     reading,
     running,
+    scale_of,
     settings_by_name,
 )
 
@@ -95,6 +96,7 @@ if TYPE_CHECKING:
 @gene_ids
 @enrichment
 @reading
+@scale_of
 @running()
 def fuse(
     files: tuple[Path, ...],

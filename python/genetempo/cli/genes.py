@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import genetempo as gt
-from genetempo.cli.options import DATA, enrichment, gene_ids, reading, running
+from genetempo.cli.options import DATA, enrichment, gene_ids, reading, running, scale_of
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -47,6 +47,7 @@ def _one_or_two(files: tuple[Path, ...], how_to_read: dict[str, Any]) -> list[Ti
 @gene_ids
 @enrichment
 @reading
+@scale_of
 @running()
 def changes(
     files: tuple[Path, ...],
@@ -85,6 +86,7 @@ def changes(
 @gene_ids
 @enrichment
 @reading
+@scale_of
 @running()
 def rhythms(
     files: tuple[Path, ...],

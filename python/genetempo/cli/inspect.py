@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +21,7 @@ from genetempo.cli.options import DATA, reading
 )
 @reading
 def inspect(
-    files: tuple[Path, ...],
-    write_sheet: Path | None,
-    only: tuple[str, ...],
-    scale_of: dict[str, Any],
-    **how_to_read: Any,
+    files: tuple[Path, ...], write_sheet: Path | None, only: tuple[str, ...], **how_to_read: Any
 ) -> None:
     """Show how files are understood: experiments, times, replicates, scale and what is ignored.
 
@@ -44,11 +39,7 @@ def inspect(
         readings = [gt.inspect(files, **how_to_read)]
     context = click.get_current_context()
     for own in readings:
-        experiments = {
-            name: replace(course, scale=scale_of.get(name, course.scale))
-            for name, course in own.experiments.items()
-        }
-        click.echo(with_flags(repr(replace(own, experiments=experiments)), context.command))
+        click.echo(with_flags(repr(own), context.command))
     if write_sheet:
         write_tsv(pd.concat(own.samples for own in readings), write_sheet)
         click.echo(f"Wrote {write_sheet}. Check each sample's time, and give it as --samples.")

@@ -76,13 +76,6 @@ def reading[Command: Callable[..., Any]](command: Command) -> Command:
             help="What the values are.",
         ),
         click.option(
-            "--scale-of",
-            metavar="NAME=SCALE",
-            multiple=True,
-            callback=settings_by_name,
-            help="The scale of one experiment. Repeat for more.",
-        ),
-        click.option(
             "--samples",
             type=INPUT,
             help="A sample sheet: sample, time, and optionally experiment and replicate.",
@@ -220,4 +213,13 @@ class CountOrFraction(click.ParamType):  # type: ignore[type-arg]
 
 top_option = click.option(
     "--top", type=click.IntRange(2), help="Keep only this many of the most variable rows."
+)
+
+
+scale_of = click.option(
+    "--scale-of",
+    metavar="NAME=SCALE",
+    multiple=True,
+    callback=settings_by_name,
+    help="The scale of one experiment among several. Repeat for more.",
 )

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import genetempo as gt
-from genetempo.cli.options import DATA, INPUT, gene_ids, gene_ontology, reading, running
+from genetempo.cli.options import DATA, INPUT, gene_ids, gene_ontology, reading, running, scale_of
 
 
 def _files_by_name(
@@ -67,6 +67,7 @@ def _files_by_name(
 @click.option("--joint", is_flag=True, help="Also fit one model over all conditions.")
 @gene_ids
 @reading
+@scale_of
 @running()
 def timing(
     files: tuple[Path, ...],
@@ -98,16 +99,10 @@ def timing(
     if (ontology is None) != (annotations is None) or (term and not ontology):
         raise click.UsageError("--term, --ontology and --annotations go together")
     from genetempo.cli.results import deliver
-    from genetempo.io.collection import read_all
+    from genetempo.io.collection import read_conditions
     from genetempo.io.lists import read_genes, read_sets
 
-    courses: dict[str, Any] = (
-        {str(own.name): own for own in read_all(files, **how_to_read)} if files else {}
-    )
-    for name, paths in conditions.items():
-        if name in courses:
-            raise click.UsageError(f"two conditions are named {name}")
-        courses[name] = read_all(paths, **how_to_read)
+    courses = read_conditions(files, conditions, **how_to_read)
     result = gt.compare_timing(
         courses,
         genes=read_genes(genes) if genes else None,

@@ -65,6 +65,8 @@ def read_all(
     **options: Unpack[ReadOptions],
 ) -> list[TimeCourse]:
     """Every experiment in the files, under distinct names. The options are `read_experiments`'s."""
+    if scale_of and scale != "auto":
+        raise ValueError("give --scale or --scale-of, not both")
     for first, second in combinations(paths, 2):
         if first.samefile(second):
             raise ValueError(f"{second} is given twice")
@@ -84,19 +86,41 @@ def read_all(
         ]
     if unknown := [name for name in (*only, *scales) if name not in names]:
         raise ValueError(f"no experiment is named {unknown[0]!r}; they are {', '.join(names)}")
-    named = {
-        name: replace(course, name=name, scale=scales.get(name, course.scale))
+    named = [
+        replace(course, name=name, scale=scales.get(name, course.scale))
         for name, (_, _, course) in zip(names, found, strict=True)
-    }
-    chosen = [named[name] for name in dict.fromkeys(only or names)]
-    # One scale for all would overrule those that are known.
-    doubtful = [course.name for course in chosen if course.scale == "unknown"]
-    if 0 < len(doubtful) < len(chosen):
+    ]
+    chosen = [named[names.index(name)] for name in dict.fromkeys(only)] or named
+    _check_scales(chosen)
+    return chosen
+
+
+def read_conditions(
+    files: Sequence[Path],
+    conditions: Mapping[str, Sequence[Path]],
+    scale_of: Mapping[str, Scale],
+    **options: Any,
+) -> dict[str, Any]:
+    """Each experiment in `files` by its name, and each condition's replicates by its own."""
+    left, read = dict(scale_of), {}
+    for name, paths in conditions.items():
+        own = {stem(path): left.pop(stem(path)) for path in paths if stem(path) in left}
+        read[name] = read_all(paths, scale_of=own, **options)
+    single = read_all(files, scale_of=left, **options) if files or left else []
+    if repeated := [course.name for course in single if course.name in read]:
+        raise ValueError(f"two conditions are named {repeated[0]}")
+    _check_scales([*single, *(course for own in read.values() for course in own)])
+    return {str(course.name): course for course in single} | read
+
+
+def _check_scales(courses: Sequence[TimeCourse]) -> None:
+    """Asks about one experiment, since one scale for all would overrule those that are known."""
+    doubtful = [course.name for course in courses if course.scale == "unknown"]
+    if 0 < len(doubtful) < len(courses):
         raise ValueError(
             f"the values of {doubtful[0]} could be logs or not; say which with "
             f"--scale-of {doubtful[0]}=log or --scale-of {doubtful[0]}=linear"
         )
-    return chosen
 
 
 type Compared = tuple[TimeCourse | pd.DataFrame, pd.Series | None]
@@ -112,6 +136,8 @@ def read_rows(
         except NoTimesError:
             if options["samples"]:
                 raise
+    if options.get("scale_of"):
+        raise ValueError("--scale-of is for time courses; give a table of samples --scale")
     own: Any = {name: options[name] for name in ReadOptions.__annotations__ if name in options}
     table, classes = read_samples(path, labels, **own)
     return {stem(path): (table.T, None) if rows == "genes" else (table, classes)}

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 DECIMAL_COMMA = re.compile(r"[-+]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+)|[-+]?\d+,\d+[eE][-+]?\d+")
 _LINE = re.compile(rb"([^\r\n]*)(?:\r\n|\r|\n|$)")
 # An id can start with # too, and then has values.
-_REMARK = re.compile(r"#[\s#]|#(?!.*[\t;,|] ?[-+]?\.?\d)")
+_REMARK = re.compile(r"#[\s#]|#(?!.*([\s;,|]++[-+]?[\d.]++){2}([\s;,|]|$))")
 _FILLER = ' \t,;"\N{NO-BREAK SPACE}'
 _MOST_LINES_EXAMINED = 200
 _MOST_PREAMBLE = 5
@@ -34,6 +34,10 @@ class _Line(NamedTuple):
     number: int
     start: int
     text: str
+
+    @property
+    def is_remark(self) -> bool:
+        return bool(_REMARK.match(self.text[:200]))
 
 
 class Row(NamedTuple):
@@ -79,7 +83,7 @@ class Text:
             if (line := found[1].decode()).strip(_FILLER):
                 lines.append(_Line(number, found.start(), line))
             # Of a long preamble, only the end can hold a header.
-            if len(lines) > _MOST_PREAMBLE and all(_REMARK.match(own.text) for own in lines):
+            if len(lines) > _MOST_PREAMBLE and all(own.is_remark for own in lines):
                 del lines[0]
             if len(lines) >= (12 if found.end() > _AMPLE_TEXT else _MOST_LINES_EXAMINED):
                 break
@@ -94,7 +98,7 @@ class Text:
             if len(given := _SEPARATORS.get(given, given)) != 1 or not given.isascii():
                 raise ValueError(f"sep must be one character, such as ; or tab, not {given!r}")
             return given
-        plain = [line for line in self._lines if not line.text.startswith(("# ", "##"))]
+        plain = [line for line in self._lines if not line.is_remark]
         lines = [line.text[:500] for line in (plain or self._lines)[-20:]]
 
         def merit(separator: str) -> tuple[int, int]:
