@@ -46,3 +46,9 @@ def test_the_command_names_its_flags(tmp_path):
     assert "--no-normalize keeps it" in CliRunner().invoke(main, arguments).output
     assert CliRunner().invoke(main, [*arguments, "--no-normalize"]).exit_code == 0
     assert CliRunner().invoke(main, ["rerun", str(tmp_path / "out")]).exit_code == 0
+
+
+def test_ratios_that_are_not_normalised_are_asked_about():
+    ratios = np.random.default_rng(0).normal(0, 0.25, (300, 18)) + np.log2(DEPTHS)
+    with pytest.raises(ValueError, match="normalize=True"):
+        gt.changes(gt.TimeCourse(ratios, TIMES, scale="log_ratio"))
