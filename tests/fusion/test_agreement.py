@@ -132,3 +132,11 @@ def test_discounting_shared_noise_spares_genes_that_an_experiment_lacks():
     assert "partly_dependent" in {note.code for note in careful.notes}
     found = [np.isin(simulation.regulated, own.ranked).mean() for own in (careful, trusting)]
     assert found[0] > 0.7 * found[1]
+
+
+def test_copies_of_a_small_panel_count_once():
+    rng = np.random.default_rng(0)
+    samples = rng.normal(size=(60, 6))
+    copies = [gt.TimeCourse(samples + rng.normal(0, 0.3, (60, 6)), range(6)) for _ in range(3)]
+    with pytest.raises(ValueError, match="independent"):
+        gt.fuse(copies)

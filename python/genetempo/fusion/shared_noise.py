@@ -24,7 +24,7 @@ MOSTLY_SHARED = 0.35
 # The quiet genes are measured, and the noisy ones, which share more, reach the smallest p-values.
 _LOUD_OVER_QUIET = 1.2
 _SAMPLED_GENES = 8000
-_FEWEST_GENES = 100
+_FEWEST_GENES, _FEWEST_JITTERING = 30, 100
 _LEAST_COMMON = 0.75
 # With enough times, third differences leave little of a profile but its noise.
 _DENSE_TIMES = 10
@@ -79,7 +79,7 @@ def jittering_pairs(values: list[Floats], times: list[Floats]) -> list[tuple[int
             jitters[index] = rough / np.maximum(sizes[index], 1e-12)[:, None]
         for a, b in combinations(members, 2):
             size = sizes[a] * sizes[b]
-            if np.count_nonzero(size) < _FEWEST_GENES:
+            if np.count_nonzero(size) < _FEWEST_JITTERING:
                 continue
             quiet = (size > 0) & (size <= np.median(size[size > 0]))
             correlations = np.einsum("gt,gt->g", jitters[a], jitters[b])[quiet]
