@@ -13,6 +13,7 @@ from genetempo.distances.pairwise import pdist
 from genetempo.exceptions import NothingToFuseError
 from genetempo.fusion.shared_noise import (
     MOSTLY_SHARED,
+    by_times,
     jittering_pairs,
     noise_correlations,
 )
@@ -68,9 +69,10 @@ def _independent_groups(
 ) -> tuple[Indices, Floats, list[Note]]:
     """Also the correlations of the noise, which what is declared overrules."""
     if declared is None:
-        shared = noise_correlations(prepared.values, prepared.times)
+        sets = list(by_times(prepared.values, prepared.times))
+        shared = noise_correlations(sets, len(names))
         copies = np.argwhere(np.triu(shared, 1) > MOSTLY_SHARED).tolist()
-        groups = _joined(len(names), copies + jittering_pairs(prepared.values, prepared.times))
+        groups = _joined(len(names), copies + jittering_pairs(sets))
         if len(names) > 2 and not groups.any():
             # Where all jitter together, that is the response of genes with next to no noise.
             groups = _joined(len(names), copies)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
     from genetempo._typing import Floats
 
+type SameTimes = tuple[list[int], Floats]
+
 MOSTLY_SHARED = 0.35
 """Past this correlation, `unmixing` no longer holds the FDR, since genes differ in their share."""
 
@@ -40,7 +42,7 @@ def matching(times: Floats, others: Floats) -> Floats:
     return np.isclose(times[:, None], others).astype(float)
 
 
-def _by_times(values: list[Floats], times: list[Floats]) -> Iterator[tuple[list[int], Floats]]:
+def by_times(values: list[Floats], times: list[Floats]) -> Iterator[SameTimes]:
     """Each set of experiments that have the same times, but for a lost array or so.
 
     With it come their values at the times that all have, as experiments x genes x times.
@@ -66,10 +68,10 @@ def _by_times(values: list[Floats], times: list[Floats]) -> Iterator[tuple[list[
             yield members, np.array([values[at][rows][:, own] for at, own in parts])
 
 
-def jittering_pairs(values: list[Floats], times: list[Floats]) -> list[tuple[int, int]]:
+def jittering_pairs(sets: list[SameTimes]) -> list[tuple[int, int]]:
     """Dense courses in which even the quieter half of the genes jitter together."""
     pairs = []
-    for members, sample in _by_times(values, times):
+    for members, sample in sets:
         if sample.shape[2] < _DENSE_TIMES:
             continue
         jitters, sizes = {}, {}
@@ -122,10 +124,10 @@ def _in_weakest_shapes(sample: Floats) -> Floats:
     return np.asarray(correlations * (correlations * np.sqrt(seen @ seen.T) > 3.5))
 
 
-def noise_correlations(values: list[Floats], times: list[Floats]) -> Floats:
+def noise_correlations(sets: list[SameTimes], count: int) -> Floats:
     """Experiments x experiments; 0 where the times differ, or chance could explain it."""
-    correlations = np.zeros((len(values),) * 2)
-    for members, sample in _by_times(values, times):
+    correlations = np.zeros((count, count))
+    for members, sample in sets:
         correlations[np.ix_(members, members)] = _in_weakest_shapes(sample)
     np.fill_diagonal(correlations, 1)
     return correlations
