@@ -84,9 +84,17 @@ def test_periodicity_matches_every_permutation(ties, shuffles, simd_levels):
     own, pvalues = np.transpose(expected)
     for _ in simd_levels():
         result = gt.periodicity_test(X, times, 20, n_resamples=shuffles)
-        found = result.statistic * np.exp(2j * np.pi * np.nan_to_num(result.peak_time) / 20)
-        assert_allclose(found, own, atol=1e-12)
+        assert_allclose(result.statistic, np.abs(own), atol=1e-12)
         assert_allclose(result.pvalue, pvalues.real, atol=0.01)
+
+
+def test_the_peak_is_the_least_squares_cosines_on_any_times():
+    X, times = table(5, 40, 9, gaps=0.15), np.array([0, 1, 2, 4, 7, 8, 11, 15, 16.0])
+    design = np.column_stack([np.ones(9), np.cos(times * np.pi / 12), np.sin(times * np.pi / 12)])
+    for row, peak in zip(X, gt.periodicity_test(X, times, 24).peak_time, strict=True):
+        _, cosine, sine = np.linalg.lstsq(design[~np.isnan(row)], row[~np.isnan(row)])[0]
+        assert peak == pytest.approx(np.arctan2(sine, cosine) * 12 / np.pi % 24)
+    assert gt.periodicity_test([[0, 1, 0, 1]], [3, 15, 27, 39], 24).peak_time == pytest.approx(15)
 
 
 def test_periodicity_at_its_extremes():

@@ -93,8 +93,8 @@ def periodicity_test(
     """Tests whether each gene oscillates with this period.
 
     The statistic is |sum of x(t) exp(2 pi i t / period)| over the centred profile, and the null
-    shuffles the gene's own observed values; p = (b + 1) / (B + 1). The peak time is the sum's
-    phase, from 0 to the period.
+    shuffles the gene's own observed values; p = (b + 1) / (B + 1). The peak time is that of the
+    least-squares cosine, from 0 to the period.
 
     Args:
         X: Genes x times.

@@ -16,7 +16,7 @@ pub struct Periodicity {
     pub statistic: Vec<f64>,
     /// `(b + 1) / (shuffles + 1)`, where `b` shuffles reach the gene's score.
     pub pvalue: Vec<f64>,
-    /// The coefficient's phase as a time from 0 to the period; NaN for a flat gene too.
+    /// The least-squares cosine's peak, from 0 to the period; NaN for a flat gene too.
     pub peak_time: Vec<f64>,
 }
 
@@ -29,6 +29,32 @@ impl RowStatistic for Fourier {
         let phasors = angles.clone().map(f64::cos).chain(angles.map(f64::sin));
         (samples.len() >= 2).then(|| (Form::Squares, phasors.collect()))
     }
+}
+
+/// The angle at which the least-squares cosine peaks, from the row's `sums` with the `waves`.
+///
+/// The sums' own phase is that angle only if the observed times cover whole cycles evenly.
+fn peak_angle(
+    row: impl Iterator<Item = f64> + Clone,
+    waves: &[(f64, f64)],
+    [real, imaginary]: [f64; 2],
+) -> f64 {
+    let observed =
+        || waves.iter().zip(row.clone()).filter(|(_, x)| !x.is_nan()).map(|(wave, _)| *wave);
+    let count = observed().count() as f64;
+    let means =
+        observed().fold((0.0, 0.0), |(s, c), (sin, cos)| (s + sin / count, c + cos / count));
+    let [mut sines, mut cosines, mut mixed] = [0.0; 3];
+    for (sin, cos) in observed().map(|(sin, cos)| (sin - means.0, cos - means.1)) {
+        sines += sin * sin;
+        cosines += cos * cos;
+        mixed += sin * cos;
+    }
+    // At two phases many cosines fit alike, and the sums point to the smallest.
+    if sines * cosines - mixed * mixed <= 1e-12 * (sines + cosines).powi(2) {
+        return imaginary.atan2(real);
+    }
+    f64::atan2(cosines * imaginary - mixed * real, sines * real - mixed * imaginary)
 }
 
 /// Tests every row of a genes x times matrix against `shuffles` permutations of its own values.
@@ -54,8 +80,9 @@ pub fn test(
         seed,
     };
     let outcome = test_rows(values, &fourier, &plan, runner)?;
-    let peak_time = |&[real, imaginary]: &[f64; 2]| match f64::hypot(real, imaginary) > 0.0 {
-        true => (f64::atan2(imaginary, real) / TAU + 1.0).fract() * period,
+    let waves: Vec<_> = fourier.0.iter().map(|angle| angle.sin_cos()).collect();
+    let peak_time = |(row, &sums): (usize, &[f64; 2])| match sums[0].hypot(sums[1]) > 0.0 {
+        true => (peak_angle(values.values(row), &waves, sums) / TAU + 1.0).fract() * period,
         false => f64::NAN,
     };
     Ok(Periodicity {
@@ -65,6 +92,6 @@ pub fn test(
             .map(|&[real, imaginary]| real.hypot(imaginary))
             .collect(),
         pvalue: outcome.pvalue,
-        peak_time: outcome.products.iter().map(peak_time).collect(),
+        peak_time: outcome.products.iter().enumerate().map(peak_time).collect(),
     })
 }
