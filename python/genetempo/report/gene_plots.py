@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from genetempo.data.course import TimeCourse
+from genetempo.data.scale import LOG_SCALES
 from genetempo.data.summaries import group_means, zscore
 from genetempo.report import style
 from genetempo.report.style import MOST_NAMED, plain, time_label
@@ -61,6 +62,12 @@ def profile_image(
     return ax
 
 
+def log_label(courses: Sequence[TimeCourse]) -> str:
+    """Values that came as logs can be to any base."""
+    is_given = any(course.scale in LOG_SCALES for course in courses)
+    return "Expression (log)" if is_given else "Expression (log2)"
+
+
 def gene_profile(
     courses: TimeCourse | Sequence[TimeCourse],
     gene: str,
@@ -68,7 +75,7 @@ def gene_profile(
     ax: Axes | None = None,
     legend: bool = True,
 ) -> Axes:
-    """A gene's samples in log2, and the line through their means, in each course."""
+    """A gene's logged samples, and the line through their means, in each course."""
     ax, courses = style.axes(ax), [courses] if isinstance(courses, TimeCourse) else courses
     for course, (colour, dash) in zip(courses, style.line_styles(), strict=False):
         logged, row = course.logged(), course.gene_index.row(gene)
@@ -78,7 +85,7 @@ def gene_profile(
         ax.plot(
             logged._measured.times, logged.measurements[row], "o", color=colour, ms=3.5, alpha=0.6
         )
-    ax.set(title=plain(gene), xlabel=time_label(courses[0].unit), ylabel="Expression (log2)")
+    ax.set(title=plain(gene), xlabel=time_label(courses[0].unit), ylabel=log_label(courses))
     if legend and len(courses) > 1:
         style.legend(ax)
     return ax

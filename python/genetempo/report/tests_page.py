@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from genetempo.report import gene_plots as plots, references
+from genetempo.report.gene_plots import log_label
 from genetempo.report.gene_search import course_traces, gene_search
 from genetempo.report.page import GALLERY_SIZE, LISTED_GENES, Page, Picture, Section, gallery
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 _TEST = (
     "Counts were normalised for depth and weighted by their precision, and all values were on a "
-    "log2 scale. Each gene's residual variance was drawn towards that of genes at its level "
+    "log scale. Each gene's residual variance was drawn towards that of genes at its level "
     "(Smyth 2004) for an F test, whose smallest p-values were checked against shuffled residuals. "
     "The q-values are Benjamini and Hochberg's (1995)."
 )
@@ -43,6 +44,7 @@ def _page(result: GeneTests, title: str, finding: str, model: str, more: list[Pi
     genes, logged = result.genes, [course.logged() for course in result.courses]
     tested = genes[genes["pvalue"].notna()]
     top = list(tested.index[:GALLERY_SIZE])
+    shown = [course.select(top) for course in result.courses]
     caption = "The genes with the smallest p-values" + (
         "." if result.selected else ", though none passes."
     )
@@ -54,7 +56,7 @@ def _page(result: GeneTests, title: str, finding: str, model: str, more: list[Pi
         remarks,
         course_traces(logged, names),
         result.unit,
-        "Expression (log2)",
+        log_label(result.courses),
         "tested gene",
     )
     columns = [
@@ -67,7 +69,7 @@ def _page(result: GeneTests, title: str, finding: str, model: str, more: list[Pi
     sections = [
         Section(
             "The genes",
-            pictures=[gallery("top_genes", caption, plots.gene_profile, logged, top), *overview],
+            pictures=[gallery("top_genes", caption, plots.gene_profile, shown, top), *overview],
         ),
         Section("Find a gene", gene_search=search),
         Section("The strongest genes", table=tested[columns].head(LISTED_GENES)),
