@@ -12,6 +12,7 @@ from pyarrow import csv
 
 from genetempo.data.copying import in_threads
 from genetempo.io.headings import MISSING
+from genetempo.io.text import COMMENT, is_remark
 from genetempo.kernels.settings import thread_count
 from genetempo.results.tsv import without_apostrophe
 
@@ -73,7 +74,8 @@ def _evened(data: bytes, grid: Grid, width: int, uneven: list[csv.InvalidRow]) -
             raise ValueError(f"a quotation mark in line {line_of(text)} is not closed there")
         spare = len(text) - len(text.rstrip(f"{separator} "))
         if (
-            text.startswith(("#", "```"))
+            is_remark(text)
+            or text.startswith("```")
             or not text.strip()
             or (count == 1 and " " in text.strip())
         ):
@@ -149,7 +151,7 @@ def read_body(grid: Grid, text_columns: Collection[int]) -> pd.DataFrame:
             # A marked row with values is a gene, such as Excel's #NAME?, and no comment.
             marked = body[is_marked]
             is_empty = marked.iloc[:, 1:].isna().all(axis=1)
-            is_comment = marked[0].str.match(r"#+\s").astype(bool)
+            is_comment = marked[0].str.match(COMMENT.pattern).astype(bool)
             is_other[is_marked] |= (is_empty | is_comment).to_numpy(bool)
             commented = int((is_comment & ~is_empty).sum())
         body = body[~is_other] if is_other.any() else body

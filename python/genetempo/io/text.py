@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 
 DECIMAL_COMMA = re.compile(r"[-+]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+)|[-+]?\d+,\d+[eE][-+]?\d+")
 _LINE = re.compile(rb"([^\r\n]*)(?:\r\n|\r|\n|$)")
+COMMENT = re.compile(r"#[\s#]")
 # An id can start with # too, and then has values.
-_REMARK = re.compile(r"#[\s#]|#(?!.*([\s;,|]++[-+]?[\d.]++){2}([\s;,|]|$))")
+_REMARK = re.compile(COMMENT.pattern + r"|#(?!.*([\s;,|]++[-+]?[\d.]++){2}([\s;,|]|$))")
 _FILLER = ' \t,;"\N{NO-BREAK SPACE}'
 _MOST_LINES_EXAMINED = 200
 _MOST_PREAMBLE = 5
@@ -30,6 +31,10 @@ class NoTableError(ValueError):
     """The text holds nothing like a table."""
 
 
+def is_remark(line: str) -> bool:
+    return bool(_REMARK.match(line[:200]))
+
+
 class _Line(NamedTuple):
     number: int
     start: int
@@ -37,7 +42,7 @@ class _Line(NamedTuple):
 
     @property
     def is_remark(self) -> bool:
-        return bool(_REMARK.match(self.text[:200]))
+        return is_remark(self.text)
 
 
 class Row(NamedTuple):
@@ -125,4 +130,4 @@ class Text:
     def all_rows(self) -> list[list[str]]:
         """Every row that is neither empty nor a comment, for a list or a sample sheet."""
         lines = (line for line in self.content.splitlines() if line.strip(_FILLER))
-        return [split(line, self.separator) for line in lines if not line.startswith(("# ", "##"))]
+        return [split(line, self.separator) for line in lines if not COMMENT.match(line)]
