@@ -60,9 +60,6 @@ def _move_as_one(course: TimeCourse) -> bool:
     centred = _centred(logs)
     if len(centred) < _FEWEST_GENES:
         return False
-    # Levels that are the same for every gene are made up, and so is their shift.
-    if course.scale == "log" and count < _GENOME and np.nanvar(logs) < 1.5 * np.nanvar(centred):
-        return False
     given, left = (
         np.quantile(np.nanvar(own, axis=1), 0.1) for own in (centred, centred - _shifts(centred))
     )
