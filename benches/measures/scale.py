@@ -70,7 +70,7 @@ def small_scales():
     random, found = np.random.default_rng(0), {}
     for truth, kind, values in tables():
         for size in SIZES if len(values) >= 50 else ():
-            rows = (random.permutation(len(values))[:size] for _ in range(20))
+            rows = (random.permutation(len(values))[:size] for _ in range(50))
             scales = (gt.TimeCourse(values[own], range(values.shape[1])).scale for own in rows)
             verdicts = ({truth: "right", "unknown": "asked"}.get(own, "wrong") for own in scales)
             found.setdefault((f"{truth}: {kind}", size), Counter()).update(verdicts)
@@ -78,4 +78,4 @@ def small_scales():
     shares = counts.div(counts.sum(axis=1), axis=0).reindex(columns=["wrong", "asked"]).fillna(0)
     yield shares.unstack()
     for size, own in shares["wrong"].groupby(level=1):
-        yield Measure(f"{size} genes: share misread, by kind of table", own, most=0.05)
+        yield Measure(f"{size} genes: share misread, by kind of table", own, most=0.01)

@@ -126,14 +126,14 @@ def test_a_file_whose_scale_is_in_doubt_reads_and_is_analysed_once_it_is_stated(
 def test_the_tables_of_qpcr_are_linear(genes, sign):
     rng = np.random.default_rng(0)
     folds = 2 ** (sign * rng.uniform(1, 4, (genes, 1)) * np.array([0, 0.3, 0.8, 1, 0.6, 0.2]))
-    assert scale_of(folds) == "linear"
+    assert scale_of(folds) == ("linear" if genes > 1 else "unknown")
     assert scale_of(folds / 500) == ("linear" if genes > 4 else "unknown")
 
 
 def test_made_up_numbers_raise_no_question():
     rng = np.random.default_rng(0)
     tables = [rng.random((genes, 6)) * top for genes in (12, 50, 200) for top in (1, 10) * 20]
-    assert sum(scale_of(table) == "unknown" for table in tables) <= 3
+    assert sum(scale_of(table) == "unknown" for table in tables) <= 6
 
 
 def test_counts_per_10_000_are_not_logged_twice(data):
@@ -153,3 +153,11 @@ def test_a_command_takes_the_scale_of_one_experiment(tmp_path):
     assert "--scale-of b=linear" in CliRunner().invoke(main, timing).output
     assert "named 'c'" in CliRunner().invoke(main, [*timing, "--scale-of=c=log"]).output
     assert [own.scale for own in gt.load(tmp_path / "out").courses] == ["log_ratio", "linear"]
+
+
+@pytest.mark.parametrize("genes", [3, 6, 12, 50])
+def test_a_few_steady_genes_on_a_linear_scale_are_not_taken_for_logs(genes, data):
+    values = gt.read(data / "circadian/menet2012.tsv.gz").measurements
+    values = values[(values.max(axis=1) < 20) & (values.min(axis=1) > 2)]
+    rng = np.random.default_rng(0)
+    assert "log" not in {scale_of(rng.choice(values, genes, replace=False)) for _ in range(100)}

@@ -13,7 +13,7 @@ from genetempo.data.summaries import thinned
 _LARGEST_LOG = 40
 _SAMPLED_GENES = 1000
 _AMPLE_CELLS = 1_000_000
-# The share of odd cells, or in a table of this many cells the one, that counts may have.
+# The share of odd cells, or in a table of this many over 1 the one, that counts may have.
 _MOST_ODD = 0.001
 _FEWEST_CELLS = 10
 
@@ -56,9 +56,8 @@ def detect_scale(values: Floats) -> Scale:
         return "log"
     negatives = (observed < 0).sum()
     is_whole = observed == np.rint(observed)
-    allowed = (
-        max(1, _MOST_ODD * np.count_nonzero(observed)) if observed.size >= _FEWEST_CELLS else 0
-    )
+    filled = np.count_nonzero(observed > 1)
+    allowed = max(1, _MOST_ODD * filled) if filled >= _FEWEST_CELLS else 0
     if negatives + (~is_whole).sum() <= allowed and (not negatives or observed.size > 100):
         return "linear" if _has_floor(observed) else "counts"
     if negatives:

@@ -1,7 +1,8 @@
 """Tells logs from linear values where all lie between 0 and 40, or says that it cannot.
 
 Neither is the default. One reading is taken only if the other is ruled out: by where the values
-lie, or by how the genes' SDs grow with their level, which a logarithm undoes.
+lie, or by how the genes vary. Measured levels vary by a tenth of themselves or more, by more the
+higher they are, and further up than down; a logarithm undoes all three.
 """
 
 from __future__ import annotations
@@ -17,14 +18,26 @@ if TYPE_CHECKING:
 _LINEAR_POWER = 0.5
 # log(x + 1) keeps some of that growth, since near 0 it is x.
 _LOG_POWER = 0.35
+# Under this, log(x + 1) is x to within a fifth.
+_TINY = 0.5
 # Past this, log(x + 1) has bent away from x.
-_BENT = 1.5
+_BENT, _FEW_BENT = 1.5, 0.05
+# Under this lie ratios, shares and log(x + 1) of weak genes, which nothing tells apart.
+_LEAST_TELLING = 3
+# The highest level over the lowest.
+_NARROW = 3.5
 # Measured levels vary by more than this share of themselves.
 _LEAST_VARIATION = 0.1
+# The SDs of that share's log: between genes, and between tables.
+_GENES_DIFFER, _TABLES_DIFFER = 0.5, 0.15
+# The SD of the mean skewness between tables.
+_ODD_LEAN = 0.1
 # As logs, the usual gene would vary threefold.
 _MOST_LOG_DEVIATION = 1.5
 # As a log2, this is a million.
 _HIGHEST_LOG = 20
+# In margins, which are two standard errors each.
+_ENOUGH, _ENOUGH_OF_MANY = 1.25, 0.75
 _FEWEST_GENES = 5
 _MANY_GENES = 30
 
@@ -37,6 +50,10 @@ class _Estimate(NamedTuple):
     def of(cls, value: float, error: float, genes: int) -> _Estimate:
         """With a margin of two standard errors, widened for few genes much as by Student's t."""
         return cls(value, (2 + 4 / (genes - 2)) * error)
+
+    def shortfall(self, least: float) -> float:
+        """How many margins it lies under `least`; 0 if there is no estimate."""
+        return float(np.nan_to_num((least - self.value) / max(self.margin, 1e-9)))
 
 
 _NO_ESTIMATE = _Estimate(np.nan, np.nan)
@@ -55,7 +72,12 @@ class _Table:
         self.is_wide = self.has_zeros or self.high > 10 * self.low
         # Near 0, log(x + 1) is x, so only the higher genes tell the two apart.
         self.higher = self.means >= np.median(self.means)
-        self.variation = np.median((self.deviations / self.means)[self.higher])
+
+    def variation(self) -> _Estimate:
+        """The log of the usual gene's SD over its mean."""
+        shares = (self.deviations / self.means)[self.higher]
+        error = np.sqrt(_TABLES_DIFFER**2 + _GENES_DIFFER**2 / len(shares))
+        return _Estimate(np.log(np.median(shares)), 2 * error)
 
     def growth(self, genes: Mask) -> _Estimate:
         """The power of the mean by which the SDs grow."""
@@ -73,12 +95,22 @@ class _Table:
         skews = np.nanmean(scores**3, axis=1)
         if len(skews) < _FEWEST_GENES:
             return _NO_ESTIMATE
-        return _Estimate.of(skews.mean(), skews.std() / np.sqrt(len(skews)), len(skews))
+        # An odd sample bends all the genes at once.
+        error = np.sqrt(_ODD_LEAN**2 + skews.var() / len(skews))
+        return _Estimate.of(skews.mean(), error, len(skews))
 
     def has_one_level(self) -> bool:
         """Whether the genes' means differ only by chance, as in made-up numbers."""
         chance = np.mean(self.deviations**2) / (self.values.shape[1] - 1)
         return len(self.means) >= 2 * _FEWEST_GENES and bool(self.means.var() < 2 * chance)
+
+    def is_made_up(self) -> bool:
+        """For genes of one level. A few measured ones can have that by chance."""
+        is_uniform = max(20 * self.low, _TINY) < self.high < 2.5 * self.middle
+        if len(self.means) < _MANY_GENES:
+            is_normal = self.low > 2 and self.high < 1.75 * self.middle
+            return bool(is_normal or (is_uniform and self.lean().shortfall(0) > -1))
+        return bool(is_uniform or self.low > 2 or self.has_zeros)
 
     def has_reference(self) -> bool:
         """Whether every gene is 1 at one time, at its peak or on average, or shares out a total."""
@@ -87,46 +119,56 @@ class _Table:
         wholes = [(self.means, 1), (totals, 1), (totals, 100)]
         if len(values) >= _FEWEST_GENES and any(np.allclose(*pair, 0.01) for pair in wholes):
             return True
-        if is_one.any(axis=1).mean() > 0.9 and (values % 1 != 0).mean() > 0.5:
+        if len(values) > 1 and is_one.any(axis=1).mean() > 0.9 and (values % 1 != 0).mean() > 0.5:
             is_reference = (is_one | np.isnan(values)).all(axis=0) & is_one.any(axis=0)
-            if is_reference.any() or self.peaks.max() == 1:
+            # A few genes can lie on a floor of 1 at once, but then at other times too.
+            is_plain = len(values) >= 2 * _FEWEST_GENES or not is_one[:, ~is_reference].any()
+            if (is_reference.any() and is_plain) or self.peaks.max() == 1:
                 return True
+        # Ratios have no floor, as the logs of few counts do.
+        if len(values) < _MANY_GENES or self.has_zeros or (values == self.low).mean() > 0.01:
+            return False
         # Replicates of the reference time, and the ratios of arrays, only lie around 1.
-        around_1 = ((values > 2 / 3) & (values < 3 / 2)).mean(axis=0).max()
-        return bool(len(values) >= _MANY_GENES and not self.has_zeros and around_1 > 0.7)
+        around_1 = ((values > 2 / 3) & (values < 3 / 2)).mean(axis=0)
+        logs = np.log(np.where(values > 0, values, np.nan))
+        apart = np.nanmean(logs[:, around_1.argmax()] ** 2)
+        # So may weak genes' logs, but they lie further apart than they move.
+        return bool(around_1.max() > 0.7 and apart < 1.5 * np.nanvar(logs, axis=1).mean())
 
     def rules_out_logs(self) -> bool:
-        if self.has_reference():
+        is_tiny = self.high < _TINY and not self.has_zeros and len(self.means) >= _MANY_GENES
+        if is_tiny or self.has_reference():
             return True
-        is_tiny = self.high < 0.5 and not self.has_zeros and len(self.means) >= _FEWEST_GENES
-        is_huge = self.is_wide and self.high > max(_HIGHEST_LOG, 2 * self.middle)
+        if self.high < _LEAST_TELLING or not self.is_wide:
+            return False
         # Taking logs of logs does more harm than asking, so this needs a wider margin.
-        power, margin = self.growth(self.higher)
-        top = self.growth(self.higher & (self.means > _BENT))
+        grows = self.growth(self.higher).shortfall(_LINEAR_POWER) < -2
+        bent = self.higher & (self.means > _BENT)
+        grows &= bent.mean() > _FEW_BENT and self.growth(bent).shortfall(_LOG_POWER) < -1
         # If each gene's least value was taken off, its mean is its amplitude on any scale.
         has_levels = not self.has_one_level() and np.nanmin(self.values, axis=1).any()
-        grows = power - 2 * margin > _LINEAR_POWER and top.value - top.margin > _LOG_POWER
-        return bool(is_tiny or is_huge or (self.is_wide and has_levels and grows))
+        return bool(self.high > max(_HIGHEST_LOG, 2 * self.middle) or (has_levels and grows))
 
     def rules_out_linear(self) -> bool:
-        if self.high > _HIGHEST_LOG and self.variation > _LEAST_VARIATION:
+        steadiness = self.variation().shortfall(np.log(_LEAST_VARIATION))
+        if self.high > _HIGHEST_LOG and steadiness < 0:
             return False
         if self.has_one_level():
-            is_uniform = self.is_wide and self.high < 2.5 * self.middle
-            return bool(self.has_zeros or self.low > 2 or is_uniform)
-        # Ratios whose reference is left out can vary as logs do.
-        if self.high < 2.5 and not self.has_zeros and self.variation > _LEAST_VARIATION:
+            return self.is_made_up()
+        is_wild = np.median(self.deviations[self.higher]) > _MOST_LOG_DEVIATION
+        if self.high < _LEAST_TELLING or is_wild:
             return False
-        (power, margin), lean = self.growth(self.higher), self.lean()
-        is_calm = np.median(self.deviations[self.higher]) < _MOST_LOG_DEVIATION
-        if is_calm and self.variation < _LEAST_VARIATION:
-            # Log intensities lie well above 0, however skewed they are.
-            is_high_and_narrow = self.low > 2 and not self.is_wide
-            least_power = power - margin if self.high > 5 else power
-            return bool(is_high_and_narrow or least_power < _LINEAR_POWER)
-        stays = is_calm and power + margin < _LOG_POWER
-        leans_left = lean.value + lean.margin < 0 and power < _LINEAR_POWER
-        return bool(stays or leans_left or (is_calm and power < _LOG_POWER and lean.value < 0))
+        if self.higher.sum() < _FEWEST_GENES:
+            return steadiness > _ENOUGH
+        # The levels of genes span orders of magnitude, and their logs do not.
+        if len(self.means) >= 4 * _FEWEST_GENES and self.low > max(2, self.high / _NARROW):
+            return True
+        growths = [self.growth(genes) for genes in (self.higher, self.means > _BENT)]
+        flatness = np.mean([own.shortfall(_LINEAR_POWER) for own in growths])
+        # Logs can vary much as well, so that counts little against them.
+        together = max(steadiness, -0.5) + flatness + self.lean().shortfall(0)
+        enough = _ENOUGH if len(self.means) < _MANY_GENES else _ENOUGH_OF_MANY
+        return bool(max(steadiness, together) > enough)
 
 
 def small_scale(values: Floats) -> Scale:
