@@ -141,6 +141,14 @@ def fusion_peaks():
             )
 
 
+def share_not_in(regulated, courses):
+    try:
+        selected = set(gt.fuse(courses, flip=[]).ranked)
+    except gt.NothingToFuseError:
+        selected = set()
+    return len(selected - set(regulated)) / max(len(selected), 1)
+
+
 def false_share(times, count, seed, noise):
     """Among the selected genes, when one culture's samples are measured `count` times."""
     simulation = gt.simulate.cell_cycle(1, 3000, n_times=(times, times), missing=0, rng=seed)
@@ -148,11 +156,25 @@ def false_share(times, count, seed, noise):
     own = np.median(course.values.std(axis=1))
     errors = np.random.default_rng(seed).normal(0, noise * own, (count, *course.values.shape))
     copies = [replace(course, values=course.values + error, name=None) for error in errors]
-    try:
-        selected = set(gt.fuse(copies, flip=[]).ranked)
-    except gt.NothingToFuseError:
-        selected = set()
-    return len(selected - set(simulation.regulated)) / max(len(selected), 1)
+    return share_not_in(simulation.regulated, copies)
+
+
+def sharing(rng, kind, genes, times, count):
+    """Experiments that share noise in this way, and which of the genes respond."""
+    clock, is_real = np.arange(times), np.arange(genes) < max(genes // 10, 2)
+    angles = 2 * np.pi * clock / min(times, 12) + rng.uniform(0, 2 * np.pi, (genes, 1))
+    signal = is_real[:, None] * rng.uniform(0.5, 2, (genes, 1)) * np.cos(angles)
+    common, *own = rng.normal(0, 0.25, (count + 1, genes, times))
+    if kind == "noisy genes":
+        values = signal + own + 0.3 * rng.lognormal(0, 1.2, (genes, 1)) * common
+    elif kind == "baseline":
+        values = signal + np.where(clock == 0, common, own)
+    else:
+        values = signal + common + 0.4 * np.array(own)
+    first, *rest = (gt.TimeCourse(part, clock, scale="log_ratio") for part in values)
+    if kind == "every second time":
+        rest = [course.take_samples(clock % 2 == 0) for course in rest]
+    return [first, *rest], is_real
 
 
 @group
@@ -164,3 +186,9 @@ def fusion_of_the_same_samples():
         for noise in (0.4, 0.9, 1.4, 2, 3)
     ]
     yield Measure("false share at FDR 0.05, by the measurements' own noise", shares, most=0.07)
+    rng, kinds = np.random.default_rng(0), ("noisy genes", "every second time", "baseline")
+    for kind, genes in [*product(kinds, [2000]), ("all", 8), ("all", 20), ("all", 50)]:
+        designs = product((6, 9, 16), (2, 3), range(8))
+        made = (sharing(rng, kind, genes, times, count) for times, count, _ in designs)
+        shares = [share_not_in(np.array(own[0].genes)[is_real], own) for own, is_real in made]
+        yield Measure(f"{genes} genes, sharing {kind}: false share", np.mean(shares), most=0.07)

@@ -140,3 +140,28 @@ def test_copies_of_a_small_panel_count_once():
     copies = [gt.TimeCourse(samples + rng.normal(0, 0.3, (60, 6)), range(6)) for _ in range(3)]
     with pytest.raises(ValueError, match="independent"):
         gt.fuse(copies)
+
+
+@pytest.mark.parametrize(
+    ("kind", "genes"), [("noisy genes", 2000), ("every second time", 2000), ("all", 8), ("all", 20)]
+)
+@pytest.mark.parametrize("times", [6, 12])
+def test_other_ways_to_share_samples_are_asked_about(kind, genes, times):
+    courses, _ = measures.sharing(np.random.default_rng(0), kind, genes, times, 2)
+    with pytest.raises(gt.NothingToFuseError, match="independent"):
+        gt.fuse(courses, flip=[])
+
+
+def test_a_baseline_that_several_experiments_list_is_no_agreement():
+    courses, is_real = measures.sharing(np.random.default_rng(0), "baseline", 3000, 6, 3)
+    fusion = gt.fuse(courses, flip=[])
+    selected = fusion.selection["selected"][list(courses[0].genes)]
+    assert selected[is_real].mean() > 0.7
+    assert selected[~is_real].sum() < 0.1 * selected.sum()
+    assert [n.numbers["times"] for n in fusion.notes if n.code == "repeated_samples"] == [[0]] * 2
+    assert all(len(own) == 6 for own in fusion.time_maps.values())
+
+
+def test_real_replicates_are_not_taken_for_copies(data):
+    mice = gt.read_experiments(data / "circadian/yang2016.tsv.gz", replicates="separate")
+    assert "dependent" not in {note.code for note in gt.fuse(list(mice.values())[:3]).notes}

@@ -46,8 +46,8 @@ def test_of_two_both_are_named_and_an_empty_flip_keeps_them(small):
 @pytest.mark.parametrize("length", [10, 14])
 def test_half_a_cycle_apart_is_not_inverted(noise, length):
     course = gt.simulate.cell_cycle(1, 1000, n_times=(20, 20), noise=noise).courses[0]
-    fusion = gt.fuse([part(course, 0, length, "early"), part(course, 5, 5 + length, "late")])
-    assert not fusion.experiments["flipped"].any()
+    parts = [part(course, 0, length, "early"), part(course, 5, 5 + length, "late")]
+    assert not gt.fuse(parts, selection="variance").experiments["flipped"].any()
 
 
 def test_the_yeast_dye_swap(yeast):

@@ -41,6 +41,8 @@ class _Experiments:
     prepared: Prepared
     members: list[list[tuple[int, float]]]
     """The experiments that are summed into each, with weights that take out shared noise."""
+    groups: Indices
+    """For each experiment given, the independent one that it belongs to."""
     sizes: Floats
     times: list[Floats]
     reliabilities: list[Floats]
@@ -73,6 +75,7 @@ class _Experiments:
         return cls(
             prepared,
             members,
+            groups,
             sizes_of(values, gains_of(values))[:, prepared.tested],
             [times[first] for first in firsts],
             [prepared.reliabilities[first][prepared.tested] for first in firsts],
@@ -83,13 +86,12 @@ class _Experiments:
     def scores(self, genes: Indices | slice) -> Iterator[Floats]:
         """One experiment at a time, since all of them at once would double a fusion's memory."""
         prepared = self.prepared
-        for members, times in zip(self.members, self.times, strict=True):
-            parts, own_weight = [], max(abs(weight) for _, weight in members)
-            measured = []
+        for group, (members, times) in enumerate(zip(self.members, self.times, strict=True)):
+            parts, measured = [], []
             for at, weight in members:
                 part, own = weight * prepared.score(at, genes), prepared.times[at]
                 parts.append(part if same_times(own, times) else part @ matching(own, times))
-                if abs(weight) == own_weight:
+                if self.groups[at] == group:
                     measured.append(part.any(axis=1, keepdims=True))
             # A gene that an experiment lacks must not get the others' noise, negated.
             yield np.sum(parts, axis=0) * np.any(measured, axis=0)

@@ -11,12 +11,7 @@ import numpy as np
 from genetempo.data.gene_ids import as_gene_list
 from genetempo.distances.pairwise import pdist
 from genetempo.exceptions import NothingToFuseError
-from genetempo.fusion.shared_noise import (
-    MOSTLY_SHARED,
-    by_times,
-    jittering_pairs,
-    noise_correlations,
-)
+from genetempo.fusion.shared_noise import SharedNoise
 from genetempo.results.notes import Note
 from genetempo.stats.alignability import alignment_pvalue
 
@@ -69,10 +64,9 @@ def _independent_groups(
 ) -> tuple[Indices, Floats, list[Note]]:
     """Also the correlations of the noise, which what is declared overrules."""
     if declared is None:
-        sets = list(by_times(prepared.values, prepared.times))
-        shared = noise_correlations(sets, len(names))
-        copies = np.argwhere(np.triu(shared, 1) > MOSTLY_SHARED).tolist()
-        groups = _joined(len(names), copies + jittering_pairs(sets))
+        noise = SharedNoise.of(prepared.values, prepared.times)
+        shared, copies = noise.correlations, noise.copies + prepared.repeats.copies
+        groups = _joined(len(names), copies + noise.jittering)
         if len(names) > 2 and not groups.any():
             # Where all jitter together, that is the response of genes with next to no noise.
             groups = _joined(len(names), copies)

@@ -13,6 +13,7 @@ import pandas as pd
 from genetempo.data.gene_ids import ABSENT, all_genes
 from genetempo.data.scale import count_reliability
 from genetempo.data.summaries import zscore
+from genetempo.fusion.repeated_samples import FEWEST_TIMES, Repeats
 from genetempo.preprocess.experiments import no_common_genes
 from genetempo.preprocess.filtering import is_flat, is_mostly_missing
 from genetempo.preprocess.imputation import fill
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from genetempo._typing import Floats, Indices
     from genetempo.data.course import TimeCourse
 
-FEWEST_TIMES = 3
 _FAULTS = np.array(["", "not measured", "more than half missing", "flat"])
 
 
@@ -42,7 +42,17 @@ class Prepared:
     imputed: list[int]
     dropped: pd.DataFrame
     """A row for each gene that is not tested: an `experiment` that lacks it, and the `reason`."""
+    repeats: Repeats
     notes: list[Note]
+
+    def without_repeats(self) -> Prepared:
+        """Each sample only in the first experiment that lists it."""
+        pairs = list(zip(self.values, self.times, self.repeats.times, strict=True))
+        return replace(
+            self,
+            values=[values[:, ~drop] if drop.any() else values for values, _, drop in pairs],
+            times=[times[~drop] for _, times, drop in pairs],
+        )
 
     def score(self, experiment: int, rows: Indices | slice) -> Floats:
         """The z-scores of these among the tested genes; 0 where the experiment lacks one."""
@@ -136,6 +146,15 @@ def prepare(
     for reason, count in dropped["reason"].value_counts().items():
         text = f"left out {count} genes: {reason} in some experiment"
         notes.append(Note(text, "left_out", count=count, reason=reason))
+    repeats = Repeats.of(courses, rows)
+    for course, is_repeat in zip(courses, repeats.times, strict=True):
+        if times := course.times[is_repeat].tolist():
+            listed = ", ".join(f"{time:g}" for time in times)
+            text = (
+                f"repeats another experiment's sample at time {listed}, "
+                "which is no evidence that they agree"
+            )
+            notes.append(Note(text, "repeated_samples", times=times).about(course.name))
     return Prepared(
         genes=tuple(compress(genes, uses.tolist())),
         values=matrices,
@@ -145,5 +164,6 @@ def prepare(
         tested=np.flatnonzero(uses[kept] >= fewest),
         imputed=imputed,
         dropped=dropped,
+        repeats=repeats,
         notes=notes,
     )

@@ -5,28 +5,34 @@ A response agrees between experiments in a few shapes over time, and shared nois
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from itertools import combinations
+from dataclasses import dataclass
+from itertools import combinations, product
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy import special
 
 from genetempo.data.summaries import thinned
+from genetempo.fusion.repeated_samples import FEWEST_TIMES
+from genetempo.fusion.shapeless import shapeless_pairs
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from genetempo._typing import Floats
 
+type Pair = tuple[int, int]
 type SameTimes = tuple[list[int], Floats]
 
-MOSTLY_SHARED = 0.35
-"""Past this correlation, `unmixing` no longer holds the FDR, since genes differ in their share."""
-
+# Past this correlation, `unmixing` no longer holds the FDR, since genes differ in their share.
+_MOSTLY_SHARED = 0.35
 # The quiet genes are measured, and the noisy ones, which share more, reach the smallest p-values.
 _LOUD_OVER_QUIET = 1.2
-_SAMPLED_GENES = 8000
-_FEWEST_GENES, _FEWEST_JITTERING = 30, 100
+_SAMPLED_GENES, _SAMPLED_FOR_PAIRS = 8000, 1500
+_FEWEST_TO_LEARN, _FEWEST_JITTERING = 60, 100
+_SURE, _RARELY = 3.5, 0.002
 _LEAST_COMMON = 0.75
 # With enough times, third differences leave little of a profile but its noise.
 _DENSE_TIMES = 10
@@ -42,10 +48,11 @@ def matching(times: Floats, others: Floats) -> Floats:
     return np.isclose(times[:, None], others).astype(float)
 
 
-def by_times(values: list[Floats], times: list[Floats]) -> Iterator[SameTimes]:
+def _by_times(values: list[Floats], times: list[Floats]) -> Iterator[SameTimes]:
     """Each set of experiments that have the same times, but for a lost array or so.
 
-    With it come their values at the times that all have, as experiments x genes x times.
+    Then each other pair with three times in common. With each come the values at the times that
+    all have, as experiments x genes x times.
     """
     sets: list[tuple[list[int], Floats]] = []
     # The commonest times found the sets, so that the order of the experiments decides nothing.
@@ -60,35 +67,45 @@ def by_times(values: list[Floats], times: list[Floats]) -> Iterator[SameTimes]:
                 break
         else:
             sets.append(([index], own))
-    rows = thinned(len(values[0]), _SAMPLED_GENES)
+
+    def sample(members: list[int], common: Floats, genes: int) -> SameTimes:
+        rows = thinned(len(values[0]), genes)
+        columns = (matching(common, times[at]).argmax(axis=1) for at in members)
+        parts = zip(members, columns, strict=True)
+        return members, np.array([values[at][rows][:, own] for at, own in parts])
+
     for members, common in sets:
         if len(members) > 1:
-            columns = (matching(common, times[at]).argmax(axis=1) for at in members)
-            parts = zip(members, columns, strict=True)
-            yield members, np.array([values[at][rows][:, own] for at, own in parts])
+            yield sample(members, common, _SAMPLED_GENES)
+    for (firsts, _), (seconds, _) in combinations(sets, 2):
+        for a, b in product(firsts, seconds):
+            common = times[a][matching(times[a], times[b]).any(axis=1)]
+            if len(common) >= FEWEST_TIMES:
+                yield sample([a, b], common, _SAMPLED_FOR_PAIRS)
 
 
-def jittering_pairs(sets: list[SameTimes]) -> list[tuple[int, int]]:
+def _jittering_pairs(sample: Floats) -> Iterator[Pair]:
     """Dense courses in which even the quieter half of the genes jitter together."""
-    pairs = []
-    for members, sample in sets:
-        if sample.shape[2] < _DENSE_TIMES:
+    if sample.shape[2] < _DENSE_TIMES:
+        return
+    rough = np.diff(np.nan_to_num(sample[:, thinned(sample.shape[1], _SAMPLED_GENES // 4)]), 3)
+    sizes = np.linalg.norm(rough, axis=2)
+    jitters = rough / np.maximum(sizes, 1e-12)[:, :, None]
+    for a, b in combinations(range(len(sample)), 2):
+        size = sizes[a] * sizes[b]
+        if np.count_nonzero(size) < _FEWEST_JITTERING:
             continue
-        jitters, sizes = {}, {}
-        for index, own in zip(members, sample, strict=True):
-            rough = np.diff(np.nan_to_num(own[thinned(len(own), _SAMPLED_GENES // 4)]), 3)
-            sizes[index] = np.linalg.norm(rough, axis=1)
-            jitters[index] = rough / np.maximum(sizes[index], 1e-12)[:, None]
-        for a, b in combinations(members, 2):
-            size = sizes[a] * sizes[b]
-            if np.count_nonzero(size) < _FEWEST_JITTERING:
-                continue
-            quiet = (size > 0) & (size <= np.median(size[size > 0]))
-            correlations = np.einsum("gt,gt->g", jitters[a], jitters[b])[quiet]
-            margin = 4 * correlations.std() / np.sqrt(len(correlations))
-            if abs(np.median(correlations)) - margin > _SHARED_JITTER:
-                pairs.append((a, b))
-    return pairs
+        quiet = (size > 0) & (size <= np.median(size[size > 0]))
+        correlations = np.einsum("gt,gt->g", jitters[a], jitters[b])[quiet]
+        margin = 4 * correlations.std() / np.sqrt(len(correlations))
+        if abs(np.median(correlations)) - margin > _SHARED_JITTER:
+            yield a, b
+
+
+def _cosines(times: int) -> Floats:
+    """Times x (times - 1): orthonormal shapes of mean 0, the roughest first."""
+    frequencies = np.arange(times - 1, 0, -1) * np.pi / times
+    return np.asarray(np.cos(np.outer(np.arange(times) + 0.5, frequencies)) * (2 / times) ** 0.5)
 
 
 def _shapes(profiles: Floats) -> Floats:
@@ -99,38 +116,66 @@ def _shapes(profiles: Floats) -> Floats:
 
 
 def _in_weakest_shapes(sample: Floats) -> Floats:
-    """Each half of the genes is measured in the shapes that agree least in the other half."""
-    steps = np.nan_to_num(np.diff(sample), copy=False)
-    steps = steps[:, steps.any(axis=2).sum(axis=0) > 1]
-    if steps.shape[1] < _FEWEST_GENES:
-        return np.eye(len(sample))
+    """Experiments x values of noise.
+
+    Each half of the genes is measured in the shapes that agree least in the other half. Too few
+    genes to learn those from are measured in the roughest shapes.
+    """
+    sample = np.nan_to_num(sample - sample[:, :, :1], copy=False)
+    sample = sample[:, sample.any(axis=2).sum(axis=0) > 1]
+    can_learn = sample.shape[1] >= _FEWEST_TO_LEARN
+    steps = np.diff(sample) if can_learn else sample @ _cosines(sample.shape[2])
     squares = (steps**2).mean(axis=2)
-    usual = np.ma.median(np.ma.masked_equal(squares, 0), axis=1).filled(1)[:, None]
+    usual = np.array([np.median(own[own > 0]) if own.any() else 1 for own in squares])[:, None]
     present = (squares > 0).sum(axis=0)
     sizes = np.sqrt((squares / usual).sum(axis=0) / present)
     steps /= (np.sqrt(usual) * sizes)[:, :, None]
+    count = max(steps.shape[2] // 3, 1)
+    if not can_learn:
+        return np.asarray(steps[:, :, :count]).reshape(len(sample), -1)
     parts = []
     for half in (0, 1):
         scores = steps[:, half::2] @ _shapes(steps[:, 1 - half :: 2])
-        weak, strong = np.split(scores, [max(steps.shape[2] // 3, 1)], axis=2)
+        weak, strong = np.split(scores, [count], axis=2)
         # Genes that respond are left out, by the other shapes alone so that it biases nothing.
         loudness = (strong**2).sum(axis=(0, 2)) * (sizes**2 / present)[half::2]
         parts.append(weak[:, loudness <= np.median(loudness)].reshape(len(sample), -1))
-    noise = np.hstack(parts)
-    # Each pair counts the genes that both have.
+    return np.hstack(parts)
+
+
+def _correlations(noise: Floats) -> tuple[Floats, Floats]:
+    """Also in standard errors. Each pair counts the genes that both have."""
     seen = (noise != 0).astype(float)
     lengths = np.sqrt(noise**2 @ seen.T).clip(1e-100)
     correlations = noise @ noise.T / (lengths * lengths.T)
-    return np.asarray(correlations * (correlations * np.sqrt(seen @ seen.T) > 3.5))
+    return correlations, correlations * np.sqrt(seen @ seen.T)
 
 
-def noise_correlations(sets: list[SameTimes], count: int) -> Floats:
+@dataclass(frozen=True)
+class SharedNoise:
+    correlations: Floats
     """Experiments x experiments; 0 where the times differ, or chance could explain it."""
-    correlations = np.zeros((count, count))
-    for members, sample in sets:
-        correlations[np.ix_(members, members)] = _in_weakest_shapes(sample)
-    np.fill_diagonal(correlations, 1)
-    return correlations
+    copies: list[Pair]
+    """Those that share too much for it to be discounted."""
+    jittering: list[Pair]
+
+    @classmethod
+    def of(cls, values: list[Floats], times: list[Floats]) -> SharedNoise:
+        found = cls(np.eye(len(values)), [], [])
+        pairs = math.comb(len(values), 2)
+        # Few genes prove nothing, so a large share need only be likely.
+        likely = min(-special.ndtri(0.2 / pairs), _SURE)
+        for members, sample in _by_times(values, times):
+            correlations, errors = _correlations(_in_weakest_shapes(sample))
+            is_copy = np.triu((correlations > _MOSTLY_SHARED) & (errors > likely), 1)
+            correlations *= errors > _SURE
+            np.fill_diagonal(correlations, 1)
+            found.correlations[np.ix_(members, members)] = correlations
+            found.jittering.extend((members[a], members[b]) for a, b in _jittering_pairs(sample))
+            shapeless = shapeless_pairs(sample, unmixing(correlations), _RARELY / pairs)
+            copies = [*np.argwhere(is_copy).tolist(), *shapeless]
+            found.copies.extend((members[a], members[b]) for a, b in copies)
+        return found
 
 
 def unmixing(correlations: Floats) -> Floats:

@@ -206,7 +206,8 @@ def fuse(
             break
         # The more genes, the better the placement, even if few stand out by their variance.
         count = max(count, min(len(ranking) // 10, _MOST_ANCHORS))
-        panel = Panel.of(prepared, ranking[:count], names, declared, reference, threads)
+        distinct = prepared.without_repeats()
+        panel = Panel.of(distinct, ranking[:count], names, declared, reference, threads)
         strangers, doubts = (
             panel.strangers(must_align=rule.is_a_test) if selection == "agreement" else ([], [])
         )
@@ -228,7 +229,7 @@ def fuse(
     table = evidence.table
     table["score"] = _normal_scores(ranking)
     if selection == "agreement":
-        statistic, pvalue = test_agreement(panel, prepared, ranking, count, seed)
+        statistic, pvalue = test_agreement(panel, distinct, ranking, count, seed)
         agreeing = _normal_scores(np.argsort(-statistic, kind="stable"))
         scores = (1 - _AGREEMENT_SHARE) * table["score"] + _AGREEMENT_SHARE * agreeing
         table = table.assign(
