@@ -17,6 +17,8 @@ def test_few_genes_of_unequal_depth_are_refused():
     assert gt.changes(course.take(range(40)))["qvalue"].min() > 0.05
     with pytest.raises(ValueError, match="sequencing depth"):
         gt.changes(gt.TimeCourse(course.measurements[:40], TIMES))
+    with pytest.raises(ValueError, match="too few genes to tell sequencing depth"):
+        gt.changes(gt.TimeCourse(course.measurements[:4], TIMES))
 
 
 @pytest.mark.parametrize(("genes", "size"), [(2000, 1), (2000, 0.4), (100, 1)])

@@ -71,8 +71,14 @@ def check_shifts(courses: list[TimeCourse], table: pd.DataFrame) -> None:
     passed = [(table[name] < FDR).mean() for name in table if str(name).startswith("qvalue")]
     if max(passed) < _MANY_SELECTED:
         return
-    for course in courses:
-        if not _has_depths(course) and _move_as_one(course):
+    for course in (own for own in courses if not _has_depths(own)):
+        if course.scale == "counts" and len(course.genes) < _FEWEST_GENES:
+            raise ValueError(
+                f"{course.name or 'the course'} has too few genes to tell sequencing depth from a "
+                "response; select them after reading all genes, or give normalize=False to take "
+                "the counts as they are"
+            )
+        if _move_as_one(course):
             cause = (
                 "sequencing depth" if course.scale == "counts" else "samples that need normalising"
             )

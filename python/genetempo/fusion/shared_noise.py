@@ -32,6 +32,7 @@ _MOSTLY_SHARED = 0.35
 _LOUD_OVER_QUIET = 1.2
 _SAMPLED_GENES, _SAMPLED_FOR_PAIRS = 8000, 1500
 _FEWEST_TO_LEARN, _FEWEST_JITTERING = 60, 100
+_MOST_CELLS = 5_000_000
 _SURE, _RARELY = 3.5, 0.002
 _LEAST_COMMON = 0.75
 # With enough times, third differences leave little of a profile but its noise.
@@ -69,7 +70,7 @@ def _by_times(values: list[Floats], times: list[Floats]) -> Iterator[SameTimes]:
             sets.append(([index], own))
 
     def sample(members: list[int], common: Floats, genes: int) -> SameTimes:
-        rows = thinned(len(values[0]), genes)
+        rows = thinned(len(values[0]), min(genes, _MOST_CELLS // (len(members) * len(common))))
         columns = (matching(common, times[at]).argmax(axis=1) for at in members)
         parts = zip(members, columns, strict=True)
         return members, np.array([values[at][rows][:, own] for at, own in parts])
@@ -168,7 +169,7 @@ class SharedNoise:
         for members, sample in _by_times(values, times):
             correlations, errors = _correlations(_in_weakest_shapes(sample))
             is_copy = np.triu((correlations > _MOSTLY_SHARED) & (errors > likely), 1)
-            correlations *= errors > _SURE
+            correlations *= errors > max(_SURE, -special.ndtri(0.01 / pairs))
             np.fill_diagonal(correlations, 1)
             found.correlations[np.ix_(members, members)] = correlations
             found.jittering.extend((members[a], members[b]) for a, b in _jittering_pairs(sample))
