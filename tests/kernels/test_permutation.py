@@ -95,6 +95,8 @@ def test_the_peak_is_the_least_squares_cosines_on_any_times():
         _, cosine, sine = np.linalg.lstsq(design[~np.isnan(row)], row[~np.isnan(row)])[0]
         assert peak == pytest.approx(np.arctan2(sine, cosine) * 12 / np.pi % 24)
     assert gt.periodicity_test([[0, 1, 0, 1]], [3, 15, 27, 39], 24).peak_time == pytest.approx(15)
+    nearly = gt.periodicity_test([[0, 1.1, 0.1, 0.9]], [3, 15.1, 27, 38.9], 24)
+    assert nearly.peak_time == pytest.approx(15, abs=0.1)
 
 
 def test_periodicity_at_its_extremes():

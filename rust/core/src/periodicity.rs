@@ -50,8 +50,8 @@ fn peak_angle(
         cosines += cos * cos;
         mixed += sin * cos;
     }
-    // At two phases many cosines fit alike, and the sums point to the smallest.
-    if sines * cosines - mixed * mixed <= 1e-12 * (sines + cosines).powi(2) {
+    // At or near two phases many cosines fit alike, and the sums point to the smallest.
+    if sines * cosines - mixed * mixed <= 1e-3 * (sines + cosines).powi(2) {
         return imaginary.atan2(real);
     }
     f64::atan2(cosines * imaginary - mixed * real, sines * real - mixed * imaginary)
