@@ -12,7 +12,7 @@ from pyarrow import csv
 
 from genetempo.data.copying import in_threads
 from genetempo.io.headings import MISSING
-from genetempo.io.text import COMMENT, is_remark
+from genetempo.io.text import COMMENT
 from genetempo.kernels.settings import thread_count
 from genetempo.results.tsv import without_apostrophe
 
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from genetempo.io.grid import Grid
 
 _BLOCK_BYTES = 1 << 22
+
+# A mark starts a comment or a code fence, unless it is Excel's error in place of an id.
+_NO_ROW = re.compile(r"```|#(?!N/A|[A-Z]+[?!])")
 
 
 def _parse(
@@ -73,12 +76,7 @@ def _evened(data: bytes, grid: Grid, width: int, uneven: list[csv.InvalidRow]) -
         if "\n" in text or "\r" in text or (text.lstrip().startswith('"') and text.count('"') == 1):
             raise ValueError(f"a quotation mark in line {line_of(text)} is not closed there")
         spare = len(text) - len(text.rstrip(f"{separator} "))
-        if (
-            is_remark(text)
-            or text.startswith("```")
-            or not text.strip()
-            or (count == 1 and " " in text.strip())
-        ):
+        if _NO_ROW.match(text) or not text.strip() or (count == 1 and " " in text.strip()):
             even = ""
         elif count > width:
             if text[len(text) - spare :].count(separator) < count - width:

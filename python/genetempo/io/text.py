@@ -31,10 +31,6 @@ class NoTableError(ValueError):
     """The text holds nothing like a table."""
 
 
-def is_remark(line: str) -> bool:
-    return bool(_REMARK.match(line[:200]))
-
-
 class _Line(NamedTuple):
     number: int
     start: int
@@ -42,7 +38,7 @@ class _Line(NamedTuple):
 
     @property
     def is_remark(self) -> bool:
-        return is_remark(self.text)
+        return bool(_REMARK.match(self.text[:200]))
 
 
 class Row(NamedTuple):
