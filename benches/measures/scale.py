@@ -30,6 +30,7 @@ def from_linear(values):
         yield "linear", f"under {most}", values[top < most]
     yield "linear", "from 2 to 20", values[(top < 20) & (values.min(axis=1) > 2)]
     yield "linear", "shares of the largest", 30 * values / values.max()
+    yield "linear", "each peak made 10", 10 * values[top > 1] / top[top > 1, None]
     yield "linear", "shares of each peak", values[top > 1] / top[top > 1, None]
 
 

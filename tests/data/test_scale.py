@@ -161,3 +161,9 @@ def test_a_few_steady_genes_on_a_linear_scale_are_not_taken_for_logs(genes, data
     values = values[(values.max(axis=1) < 20) & (values.min(axis=1) > 2)]
     rng = np.random.default_rng(0)
     assert "log" not in {scale_of(rng.choice(values, genes, replace=False)) for _ in range(100)}
+
+
+def test_genes_brought_to_one_mean_or_peak_are_asked_about():
+    values = np.random.default_rng(0).lognormal(0, 0.2, (100, 12))
+    for size in (values.mean(axis=1), values.max(axis=1)):
+        assert scale_of(10 * values / size[:, None]) == "unknown"

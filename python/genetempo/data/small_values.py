@@ -153,6 +153,10 @@ class _Table:
         steadiness = self.variation().shortfall(np.log(_LEAST_VARIATION))
         if self.high > _HIGHEST_LOG and steadiness < 0:
             return False
+        # Any scale can be brought to one mean or peak.
+        is_scaled = any(np.allclose(own, own[0], 1e-3) for own in (self.means, self.peaks))
+        if is_scaled and len(self.means) > 1:
+            return False
         if self.has_one_level():
             return self.is_made_up()
         is_wild = np.median(self.deviations[self.higher]) > _MOST_LOG_DEVIATION
