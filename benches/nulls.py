@@ -75,4 +75,4 @@ def behaviour(test, null, times, courses=1, runs=20, genes=2000):
         table = test(*made)
         found = table.index[table["qvalue"] < 0.05].astype(int)
         false.append((found >= genes // 10).sum() / max(len(found), 1))
-    return {"small": np.mean(small), "quiet": np.mean(quiet), "false": np.mean(false)}
+    return {"small": np.nanmean(small), "quiet": np.mean(quiet), "false": np.mean(false)}

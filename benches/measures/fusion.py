@@ -35,7 +35,7 @@ def fusion_nulls():
     ):
         designs = zip(nulls.SHAPES, [2, 3, 4, 4, 2, 3, 3, 4, 2], strict=True)
         behaviours = [
-            nulls.behaviour(selection_of, null, nulls.clock(*shape), count, runs=8)
+            nulls.behaviour(selection_of, null, nulls.clock(*shape), count, runs=24)
             for shape, count in designs
         ]
         yield from holds(null.__name__, behaviours)
@@ -167,8 +167,9 @@ def sharing(rng, kind, genes, times, count):
     common, *own = rng.normal(0, 0.25, (count + 1, genes, times))
     if kind == "noisy genes":
         values = signal + own + 0.3 * rng.lognormal(0, 1.2, (genes, 1)) * common
-    elif kind == "baseline":
+    elif kind.endswith("baseline"):
         values = signal + np.where(clock == 0, common, own)
+        values -= values[:, :, :1] * kind.startswith("ratios")
     else:
         values = signal + common + 0.4 * np.array(own)
     first, *rest = (gt.TimeCourse(part, clock, scale="log_ratio") for part in values)
@@ -186,7 +187,8 @@ def fusion_of_the_same_samples():
         for noise in (0.4, 0.9, 1.4, 2, 3)
     ]
     yield Measure("false share at FDR 0.05, by the measurements' own noise", shares, most=0.07)
-    rng, kinds = np.random.default_rng(0), ("noisy genes", "every second time", "baseline")
+    rng = np.random.default_rng(0)
+    kinds = "noisy genes", "every second time", "baseline", "ratios to a baseline"
     for kind, genes in [*product(kinds, [2000]), ("all", 8), ("all", 20), ("all", 50)]:
         designs = product((6, 9, 16), (2, 3), range(8))
         made = (sharing(rng, kind, genes, times, count) for times, count, _ in designs)

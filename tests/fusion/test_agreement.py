@@ -152,8 +152,13 @@ def test_other_ways_to_share_samples_are_asked_about(kind, genes, times):
         gt.fuse(courses, flip=[])
 
 
-def test_a_baseline_that_several_experiments_list_is_no_agreement():
-    courses, is_real = measures.sharing(np.random.default_rng(0), "baseline", 3000, 6, 3)
+@pytest.mark.parametrize("kind", ["baseline", "ratios to a baseline", "normalised baseline"])
+def test_a_baseline_that_several_experiments_list_is_no_agreement(kind):
+    courses, is_real = measures.sharing(np.random.default_rng(0), kind, 3000, 6, 3)
+    if kind == "normalised baseline":
+        courses = [
+            replace(c, values=c.values + 8 + at, scale="log") for at, c in enumerate(courses)
+        ]
     fusion = gt.fuse(courses, flip=[])
     selected = fusion.selection["selected"][list(courses[0].genes)]
     assert selected[is_real].mean() > 0.7
@@ -165,3 +170,17 @@ def test_a_baseline_that_several_experiments_list_is_no_agreement():
 def test_real_replicates_are_not_taken_for_copies(data):
     mice = gt.read_experiments(data / "circadian/yang2016.tsv.gz", replicates="separate")
     assert "dependent" not in {note.code for note in gt.fuse(list(mice.values())[:3]).notes}
+    clock = [
+        "Arntl",
+        "Per1",
+        "Per2",
+        "Per3",
+        "Cry1",
+        "Cry2",
+        "Nr1d1",
+        "Dbp",
+        "Npas2",
+        "Tef",
+        "Rorc",
+    ]
+    assert len(gt.fuse([course.select(clock) for course in mice.values()]).ranked) == len(clock)

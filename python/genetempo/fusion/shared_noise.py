@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import special
 
-from genetempo.data.summaries import thinned
+from genetempo.data.summaries import thinned, unit_rows
 from genetempo.fusion.repeated_samples import FEWEST_TIMES
 from genetempo.fusion.shapeless import shapeless_pairs
 
@@ -30,8 +30,9 @@ type SameTimes = tuple[list[int], Floats]
 _MOSTLY_SHARED = 0.35
 # The quiet genes are measured, and the noisy ones, which share more, reach the smallest p-values.
 _LOUD_OVER_QUIET = 1.2
-_SAMPLED_GENES, _SAMPLED_FOR_PAIRS = 8000, 1500
-_FEWEST_TO_LEARN, _FEWEST_JITTERING = 60, 100
+_SAMPLED_GENES, _SAMPLED_FOR_PAIRS = 8000, 12_000
+_FEWEST_TO_HALVE, _FEWEST_JITTERING = 60, 100
+_PANEL, _LEAST_ROUGH = 200, 0.2
 _MOST_CELLS = 5_000_000
 _SURE, _RARELY = 3.5, 0.002
 _LEAST_COMMON = 0.75
@@ -78,11 +79,12 @@ def _by_times(values: list[Floats], times: list[Floats]) -> Iterator[SameTimes]:
     for members, common in sets:
         if len(members) > 1:
             yield sample(members, common, _SAMPLED_GENES)
+    genes = max(_SAMPLED_FOR_PAIRS // max(len(sets), 4), _PANEL * 2)
     for (firsts, _), (seconds, _) in combinations(sets, 2):
         for a, b in product(firsts, seconds):
             common = times[a][matching(times[a], times[b]).any(axis=1)]
             if len(common) >= FEWEST_TIMES:
-                yield sample([a, b], common, _SAMPLED_FOR_PAIRS)
+                yield sample([a, b], common, genes)
 
 
 def _jittering_pairs(sample: Floats) -> Iterator[Pair]:
@@ -119,29 +121,37 @@ def _shapes(profiles: Floats) -> Floats:
 def _in_weakest_shapes(sample: Floats) -> Floats:
     """Experiments x values of noise.
 
-    Each half of the genes is measured in the shapes that agree least in the other half. Too few
-    genes to learn those from are measured in the roughest shapes.
+    Each half of the genes is measured in the shapes that agree least in the other half.
     """
-    sample = np.nan_to_num(sample - sample[:, :, :1], copy=False)
-    sample = sample[:, sample.any(axis=2).sum(axis=0) > 1]
-    can_learn = sample.shape[1] >= _FEWEST_TO_LEARN
-    steps = np.diff(sample) if can_learn else sample @ _cosines(sample.shape[2])
+    steps = np.nan_to_num(np.diff(sample), copy=False)
+    steps = steps[:, steps.any(axis=2).sum(axis=0) > 1]
     squares = (steps**2).mean(axis=2)
     usual = np.array([np.median(own[own > 0]) if own.any() else 1 for own in squares])[:, None]
     present = (squares > 0).sum(axis=0)
     sizes = np.sqrt((squares / usual).sum(axis=0) / present)
     steps /= (np.sqrt(usual) * sizes)[:, :, None]
     count = max(steps.shape[2] // 3, 1)
-    if not can_learn:
-        return np.asarray(steps[:, :, :count]).reshape(len(sample), -1)
     parts = []
     for half in (0, 1):
         scores = steps[:, half::2] @ _shapes(steps[:, 1 - half :: 2])
         weak, strong = np.split(scores, [count], axis=2)
         # Genes that respond are left out, by the other shapes alone so that it biases nothing.
         loudness = (strong**2).sum(axis=(0, 2)) * (sizes**2 / present)[half::2]
-        parts.append(weak[:, loudness <= np.median(loudness)].reshape(len(sample), -1))
+        if steps.shape[1] >= _FEWEST_TO_HALVE:
+            weak = weak[:, loudness <= np.median(loudness)]
+        # Shapes learnt from a few genes have no set size.
+        weak /= np.sqrt((weak**2).sum(axis=(0, 1)) / max(weak.shape[1], 1) + 1e-100)
+        parts.append(weak.reshape(len(sample), -1))
     return np.hstack(parts)
+
+
+def _rough_shares(sample: Floats) -> Floats:
+    """By pair, how much of the genes' agreement is spread evenly over the shapes, as noise is."""
+    shapes = _cosines(sample.shape[2])
+    units = np.array([unit_rows(np.nan_to_num(own @ shapes)) for own in sample])
+    count = max(units.shape[2] // 3, 1)
+    rough, whole = (np.einsum("agt,bgt->ab", own, own) for own in (units[:, :, :count], units))
+    return np.asarray(rough * units.shape[2] / count / whole.clip(1e-9) * (whole > 0))
 
 
 def _correlations(noise: Floats) -> tuple[Floats, Floats]:
@@ -168,6 +178,9 @@ class SharedNoise:
         likely = min(-special.ndtri(0.2 / pairs), _SURE)
         for members, sample in _by_times(values, times):
             correlations, errors = _correlations(_in_weakest_shapes(sample))
+            if sample.shape[1] < _PANEL:
+                # There may be no quiet genes, and responses reach into every shape, but not far.
+                errors *= _rough_shares(sample) > _LEAST_ROUGH
             is_copy = np.triu((correlations > _MOSTLY_SHARED) & (errors > likely), 1)
             correlations *= errors > max(_SURE, -special.ndtri(0.01 / pairs))
             np.fill_diagonal(correlations, 1)

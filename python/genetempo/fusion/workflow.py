@@ -13,6 +13,7 @@ from genetempo.data.course import TimeCourse
 from genetempo.data.gene_ids import as_gene_list
 from genetempo.data.renaming import Renamer
 from genetempo.data.summaries import zscore
+from genetempo.exceptions import NothingToFuseError
 from genetempo.fusion.agreement import test_agreement
 from genetempo.fusion.assembly import profiles_and_genes
 from genetempo.fusion.chain import MOST_CHAINED, merge_chain
@@ -236,7 +237,13 @@ def fuse(
             pvalue=pvalue, qvalue=false_discovery_rates(pvalue), score=scores, agreement=statistic
         )
         ranking = np.argsort(-scores.to_numpy(), kind="stable")
-    selected, rule_notes = rule.choose(table, ranking)
+    try:
+        selected, rule_notes = rule.choose(table, ranking)
+    except NothingToFuseError as error:
+        if not (merged := [str(note) for note in notes if note.code == "dependent"]):
+            raise
+        text = f"{error}. {'; '.join(merged)}; dependent=[] declares all independent"
+        raise NothingToFuseError(text) from None
     table.insert(1, "selected", selected)
     table = table[
         [*(first := [name for name in _FIRST_COLUMNS if name in table]), *table.columns.drop(first)]
