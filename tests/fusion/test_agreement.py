@@ -184,3 +184,25 @@ def test_real_replicates_are_not_taken_for_copies(data):
         "Rorc",
     ]
     assert len(gt.fuse([course.select(clock) for course in mice.values()]).ranked) == len(clock)
+
+
+def test_a_dye_swap_of_few_times_counts_once(data):
+    pair = [gt.read(path) for path in sorted(data.glob("cell_cycle/pramila*/pramila*.gz"))]
+    pair = [course.take_samples(np.arange(25) % 3 == 0) for course in pair]
+    with pytest.raises(gt.NothingToFuseError, match="count once"):
+        gt.fuse(pair, flip=["pramila_inverted"])
+
+
+@pytest.mark.parametrize("scale", ["log_ratio", "linear"])
+def test_ratios_to_baselines_of_their_own_keep_them(scale, data):
+    path = data / "stress/leong2014/counts.tsv.gz"
+    cultures = list(gt.read_experiments(path, unit="min", replicates="separate").values())[:2]
+    ratios = [own.values - own.values[:, :1] for own in (c.logged() for c in cultures)]
+    values = np.exp2(ratios) if scale == "linear" else ratios
+    fusion = gt.fuse([gt.TimeCourse(own, cultures[0].times, scale=scale) for own in values])
+    assert "repeated_samples" not in {note.code for note in fusion.notes}
+
+
+def test_stresses_that_start_at_one_time_share_no_baseline(data):
+    stresses = [gt.read(data / f"stress/gasch2000/{name}.tsv.gz") for name in ("h2o2", "menadione")]
+    assert "repeated_samples" not in {note.code for note in gt.fuse(stresses, top=100).notes}

@@ -154,7 +154,7 @@ class _Table:
         if self.high > _HIGHEST_LOG and steadiness < 0:
             return False
         # Any scale can be brought to one mean or peak.
-        is_scaled = any(np.allclose(own, own[0], 1e-3) for own in (self.means, self.peaks))
+        is_scaled = any(np.allclose(own, own[0], 5e-3) for own in (self.means, self.peaks))
         if is_scaled and len(self.means) > 1:
             return False
         if self.has_one_level():

@@ -11,7 +11,7 @@ import numpy as np
 from genetempo.data.gene_ids import as_gene_list
 from genetempo.distances.pairwise import pdist
 from genetempo.exceptions import NothingToFuseError
-from genetempo.fusion.shared_noise import SharedNoise
+from genetempo.fusion.shared_noise import SharedNoise, dye_swaps
 from genetempo.results.notes import Note
 from genetempo.stats.alignability import alignment_pvalue
 
@@ -60,12 +60,14 @@ def _joined(count: int, pairs: Iterable[Sequence[int]]) -> Indices:
 
 
 def _independent_groups(
-    prepared: Prepared, names: list[str], declared: list[list[str]] | None
+    prepared: Prepared, names: list[str], declared: list[list[str]] | None, flipped: list[str]
 ) -> tuple[Indices, Floats, list[Note]]:
     """Also the correlations of the noise, which what is declared overrules."""
     if declared is None:
         noise = SharedNoise.of(prepared.values, prepared.times)
         shared, copies = noise.correlations, noise.copies + prepared.repeats.copies
+        negated = [at for at, name in enumerate(names) if name in flipped]
+        copies += dye_swaps(prepared.times, negated, len(prepared.genes))
         groups = _joined(len(names), copies + noise.jittering)
         if len(names) > 2 and not groups.any():
             # Where all jitter together, that is the response of genes with next to no noise.
@@ -134,11 +136,12 @@ class Panel:
         rows: Indices,
         names: list[str],
         declared: list[list[str]] | None,
+        flipped: list[str],
         reference: str | None,
         threads: int | None,
     ) -> Panel:
         anchors = prepared.scores(rows)
-        groups, shared, notes = _independent_groups(prepared, names, declared)
+        groups, shared, notes = _independent_groups(prepared, names, declared, flipped)
         clock = _most_informative(anchors, threads) if reference is None else names.index(reference)
         return cls(names, anchors, _square(anchors, threads), groups, shared, clock, notes)
 

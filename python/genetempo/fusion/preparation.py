@@ -146,15 +146,6 @@ def prepare(
     for reason, count in dropped["reason"].value_counts().items():
         text = f"left out {count} genes: {reason} in some experiment"
         notes.append(Note(text, "left_out", count=count, reason=reason))
-    repeats = Repeats.of(courses, rows[:, kept], matrices)
-    for course, is_repeat in zip(courses, repeats.times, strict=True):
-        if times := course.times[is_repeat].tolist():
-            listed = ", ".join(f"{time:g}" for time in times)
-            text = (
-                f"seems to repeat another experiment's sample at time {listed}, "
-                "which is no evidence that they agree"
-            )
-            notes.append(Note(text, "repeated_samples", times=times).about(course.name))
     return Prepared(
         genes=tuple(compress(genes, uses.tolist())),
         values=matrices,
@@ -164,6 +155,6 @@ def prepare(
         tested=np.flatnonzero(uses[kept] >= fewest),
         imputed=imputed,
         dropped=dropped,
-        repeats=repeats,
+        repeats=Repeats.of(courses, rows[:, kept], matrices),
         notes=notes,
     )

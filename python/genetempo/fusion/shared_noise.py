@@ -31,14 +31,15 @@ _MOSTLY_SHARED = 0.35
 # The quiet genes are measured, and the noisy ones, which share more, reach the smallest p-values.
 _LOUD_OVER_QUIET = 1.2
 _SAMPLED_GENES, _SAMPLED_FOR_PAIRS = 8000, 12_000
-_FEWEST_TO_HALVE, _FEWEST_JITTERING = 60, 100
+_FEWEST_TO_HALVE, _FEWEST_JITTERING = 60, 10
 _PANEL, _LEAST_ROUGH = 200, 0.2
 _MOST_CELLS = 5_000_000
 _SURE, _RARELY = 3.5, 0.002
 _LEAST_COMMON = 0.75
 # With enough times, third differences leave little of a profile but its noise.
 _DENSE_TIMES = 10
-_SHARED_JITTER = 0.1
+_SHARED_JITTER = 0.13
+_AMPLE_GENES = 1000
 
 
 def same_times(first: Floats, second: Floats) -> bool:
@@ -87,7 +88,7 @@ def _by_times(values: list[Floats], times: list[Floats]) -> Iterator[SameTimes]:
                 yield sample([a, b], common, genes)
 
 
-def _jittering_pairs(sample: Floats) -> Iterator[Pair]:
+def _jittering_pairs(sample: Floats, likely: float) -> Iterator[Pair]:
     """Dense courses in which even the quieter half of the genes jitter together."""
     if sample.shape[2] < _DENSE_TIMES:
         return
@@ -100,9 +101,18 @@ def _jittering_pairs(sample: Floats) -> Iterator[Pair]:
             continue
         quiet = (size > 0) & (size <= np.median(size[size > 0]))
         correlations = np.einsum("gt,gt->g", jitters[a], jitters[b])[quiet]
-        margin = 4 * correlations.std() / np.sqrt(len(correlations))
-        if abs(np.median(correlations)) - margin > _SHARED_JITTER:
+        error = correlations.std() / np.sqrt(len(correlations))
+        if abs(np.median(correlations)) > max(_SHARED_JITTER, max(likely, 1.5) * error):
             yield a, b
+
+
+def dye_swaps(times: list[Floats], flipped: list[int], genes: int) -> Iterator[Pair]:
+    """A flipped experiment and the only other with its times, where no jitter could show it."""
+    for index in flipped:
+        twins = [at for at, own in enumerate(times) if same_times(own, times[index])]
+        can_show = len(times[index]) >= _DENSE_TIMES and genes >= _AMPLE_GENES
+        if len(twins) == 2 and not set(twins) <= set(flipped) and not can_show:
+            yield twins[0], twins[1]
 
 
 def _cosines(times: int) -> Floats:
@@ -185,7 +195,9 @@ class SharedNoise:
             correlations *= errors > max(_SURE, -special.ndtri(0.01 / pairs))
             np.fill_diagonal(correlations, 1)
             found.correlations[np.ix_(members, members)] = correlations
-            found.jittering.extend((members[a], members[b]) for a, b in _jittering_pairs(sample))
+            found.jittering.extend(
+                (members[a], members[b]) for a, b in _jittering_pairs(sample, likely)
+            )
             shapeless = shapeless_pairs(sample, unmixing(correlations), _RARELY / pairs)
             copies = [*np.argwhere(is_copy).tolist(), *shapeless]
             found.copies.extend((members[a], members[b]) for a, b in copies)

@@ -207,8 +207,8 @@ def fuse(
             break
         # The more genes, the better the placement, even if few stand out by their variance.
         count = max(count, min(len(ranking) // 10, _MOST_ANCHORS))
-        distinct = prepared.without_repeats()
-        panel = Panel.of(distinct, ranking[:count], names, declared, reference, threads)
+        distinct = prepared if declared == [] else prepared.without_repeats()
+        panel = Panel.of(distinct, ranking[:count], names, declared, flipped, reference, threads)
         strangers, doubts = (
             panel.strangers(must_align=rule.is_a_test) if selection == "agreement" else ([], [])
         )
@@ -223,7 +223,7 @@ def fuse(
             )
             notes.append(Note(text, "stranger", "warning").about(name))
         if keep_all or not strangers:
-            notes += panel.notes + doubts
+            notes += (prepared.repeats.notes if declared != [] else []) + panel.notes + doubts
             break
         given = {name: course for name, course in given.items() if name not in strangers}
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _BLOCK_BYTES = 1 << 22
 
 # A mark starts a comment or a code fence, unless it is Excel's error in place of an id.
-_NO_ROW = re.compile(r"```|#(?!N/A|[A-Z]+[?!])")
+_NO_ROW = re.compile(r"```|#(?!N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE)!)")
 
 
 def _parse(
