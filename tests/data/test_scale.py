@@ -167,3 +167,10 @@ def test_genes_brought_to_one_mean_or_peak_are_asked_about():
     values = np.random.default_rng(0).lognormal(0, 0.2, (100, 12))
     for size in (values.mean(axis=1), values.max(axis=1)):
         assert scale_of(10 * values / size[:, None]) == "unknown"
+
+
+def test_weak_intensities_are_not_taken_for_logs(data):
+    logs = gt.read_experiments(data / "circadian/cho2012_wt_reverbko.tsv.gz")["wt"].measurements
+    values = 1e6 * np.exp2(logs) / np.exp2(logs).sum(axis=0)
+    for most in (20, 40):
+        assert scale_of(values[values.max(axis=1) < most]) != "log"

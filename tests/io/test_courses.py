@@ -302,6 +302,8 @@ def test_files_that_nothing_tells_apart_are_both_read(tmp_path):
     assert len(read_all(paths)) == 2
 
 
-def test_a_short_row_is_kept_if_excel_spoilt_its_id(tmp_path):
-    (path := tmp_path / "a.csv").write_text("gene,0,1,2\na,-1,2,3\n#NAME?,1\n#n,3\nb,1,-2,1\n")
+def test_a_short_row_is_kept_if_its_id_starts_with_a_hash(tmp_path):
+    (path := tmp_path / "a.csv").write_text(
+        "gene,0,1,2\na,-1,2,3\n#NAME?,1\n#a note,3\n#old,1,2,3,4\nb,1,-2,1\n"
+    )
     assert gt.read(path).genes == ("a", "#NAME?", "b")

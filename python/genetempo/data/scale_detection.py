@@ -57,7 +57,7 @@ def detect_scale(values: Floats) -> Scale:
     negatives = (observed < 0).sum()
     is_whole = observed == np.rint(observed)
     filled = np.count_nonzero(observed > 1)
-    allowed = max(1, _MOST_ODD * filled) if filled >= _FEWEST_CELLS else 0
+    allowed = max(1, _MOST_ODD * filled) if filled >= _FEWEST_CELLS and len(values) > 1 else 0
     if negatives + (~is_whole).sum() <= allowed and (not negatives or observed.size > 100):
         return "linear" if _has_floor(observed) else "counts"
     if negatives:

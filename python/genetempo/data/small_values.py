@@ -109,6 +109,8 @@ class _Table:
         is_uniform = max(20 * self.low, _TINY) < self.high < 2.5 * self.middle
         if len(self.means) < _MANY_GENES:
             is_normal = self.low > 2 and self.high < 1.75 * self.middle
+            # Falling ratios pass 1 by a little.
+            is_uniform &= not 1 < self.peaks.max() < _LEAST_TELLING
             return bool(is_normal or (is_uniform and self.lean().shortfall(0) > -1))
         return bool(is_uniform or self.low > 2 or self.has_zeros)
 
@@ -154,11 +156,16 @@ class _Table:
         if self.high > _HIGHEST_LOG and steadiness < 0:
             return False
         # Any scale can be brought to one mean or peak.
-        is_scaled = any(np.allclose(own, own[0], 5e-3) for own in (self.means, self.peaks))
-        if is_scaled and len(self.means) > 1:
+        at_top = np.isclose(self.peaks, self.peaks.max(), 1e-6).sum()
+        has_one_mean = len(self.means) > 1 and np.allclose(self.means, self.means[0], 5e-3)
+        if has_one_mean or at_top > max(len(self.means) / 10, 1):
             return False
         if self.has_one_level():
             return self.is_made_up()
+        # Weak intensities are steady too, if not half as steady as their logs.
+        grows = self.growth(self.means > _BENT).value > 1.5 * _LINEAR_POWER
+        if grows and self.variation().value > np.log(_LEAST_VARIATION / 2):
+            return False
         is_wild = np.median(self.deviations[self.higher]) > _MOST_LOG_DEVIATION
         if self.high < _LEAST_TELLING or is_wild:
             return False

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 _BLOCK_BYTES = 1 << 22
 
-# A mark starts a comment or a code fence, unless it is Excel's error in place of an id.
-_NO_ROW = re.compile(r"```|#(?!N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE)!)")
+# A mark starts a comment or a code fence, unless it is part of an id with values.
+_MARKED_ID = re.compile(r"#[^\s#,;|]+[\t,;|][-+.]?\d")
 
 
 def _parse(
@@ -76,7 +76,9 @@ def _evened(data: bytes, grid: Grid, width: int, uneven: list[csv.InvalidRow]) -
         if "\n" in text or "\r" in text or (text.lstrip().startswith('"') and text.count('"') == 1):
             raise ValueError(f"a quotation mark in line {line_of(text)} is not closed there")
         spare = len(text) - len(text.rstrip(f"{separator} "))
-        if _NO_ROW.match(text) or not text.strip() or (count == 1 and " " in text.strip()):
+        is_gene = count < width and _MARKED_ID.match(text)
+        is_marked = text.startswith(("#", "```")) and not is_gene
+        if is_marked or not text.strip() or (count == 1 and " " in text.strip()):
             even = ""
         elif count > width:
             if text[len(text) - spare :].count(separator) < count - width:
